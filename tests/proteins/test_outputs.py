@@ -1,4 +1,5 @@
 import dataclasses
+import gzip
 
 import networkx as nx
 import numpy as np
@@ -108,3 +109,16 @@ def test_nothing_predicted_is_still_a_file(predictions, tmp_path, format):
 def test_a_name_that_promises_another_format_is_refused(predictions, tmp_path):
     with pytest.raises(InputError, match="the formats are"):
         write_predictions(predictions, tmp_path / "out.xlsx")
+
+
+@pytest.mark.parametrize("name", ["out.tsv", "out.tsv.gz", "out.cafa", "out.parquet", "out.gmt"])
+def test_writing_in_blocks_changes_nothing(predictions, name, tmp_path, monkeypatch):
+    def written(folder):
+        write_predictions(predictions, path := tmp_path / folder / name)
+        if name.endswith("parquet"):
+            return pd.read_parquet(path).to_csv()
+        return gzip.decompress(path.read_bytes()) if name.endswith("gz") else path.read_bytes()
+
+    whole = written("whole")
+    monkeypatch.setattr("tfgraph.proteins.predictions._BLOCK_PROTEINS", 1)
+    assert whole and written("blocks") == whole

@@ -55,17 +55,23 @@ def refuse_overwriting_inputs(
                 raise InputError(f"{output}: would overwrite the input {source}; write elsewhere")
 
 
-def write_table(frame: pl.DataFrame, path: PathLike, *, header: bool = True) -> None:
-    """Writes a tab-separated table that is safe to open in a spreadsheet; gzipped if `.gz`."""
+def write_table(
+    table: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike, *, header: bool = True
+) -> None:
+    """Writes a table, or its parts in turn, tab-separated and safe to open in a spreadsheet.
+
+    It is gzipped if the name ends in `.gz`.
+    """
     text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
-    with atomic_path(path) as draft:
-        frame.with_columns(spreadsheet_safe(text)).write_csv(
-            draft,
-            separator="\t",
-            include_header=header,
-            compression="gzip" if draft.suffix == ".gz" else "uncompressed",
-            check_extension=False,
-        )
+    with atomic_path(path) as draft, draft.open("wb") as file:
+        for index, part in enumerate([table] if isinstance(table, pl.DataFrame) else table):
+            part.with_columns(spreadsheet_safe(text)).write_csv(
+                file,
+                separator="\t",
+                include_header=header and not index,
+                compression="gzip" if draft.suffix == ".gz" else "uncompressed",
+                check_extension=False,
+            )
 
 
 def spreadsheet_safe(text: pl.Expr) -> pl.Expr:

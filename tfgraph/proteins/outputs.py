@@ -1,13 +1,15 @@
 """Predictions in the formats that other tools read."""
 
+import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+import pyarrow.parquet
+from scipy.sparse import csr_array, vstack
 
 from tfgraph.data.files import PathLike, suffix
 from tfgraph.data.ontology import ASPECTS
@@ -44,31 +46,45 @@ def prediction_table(
     The columns are `protein`, `protein_name`, `term`, `term_name`, `aspect`, `score` and `known`.
     Without `ancestors`, a term is left out if one below it scores as much.
     """
-    scores = _written_scores(predictions, settings.lowest)
-    return _table(predictions, scores if ancestors else drop_implied(scores, predictions.ontology))
+    return pl.concat(_tables(predictions, settings, ancestors))
 
 
 def summary(predictions: Predictions, settings: OutputSettings = DEFAULT_OUTPUT) -> str:
     """One line on how much is new."""
-    new = csr_array((_written_scores(predictions, settings.confident) > 0) > predictions.known)
+    new = csr_array((_confident_scores(predictions, settings) > 0) > predictions.known)
     return (
         f"{np.count_nonzero(np.diff(new.indptr)):,} of {new.shape[0]:,} proteins have a new term "
         f"that scores {settings.confident:g} or more"
     )
 
 
-def _written_scores(predictions: Predictions, lowest: float) -> csr_array:
+def _tables(
+    predictions: Predictions, settings: OutputSettings, ancestors: bool = False
+) -> Iterator[pl.DataFrame]:
+    for rows in predictions.blocks():
+        scores = _written_scores(predictions, rows, settings.lowest)
+        shown = scores if ancestors else drop_implied(scores, predictions.ontology)
+        yield _table(predictions, shown, rows)
+
+
+def _confident_scores(predictions: Predictions, settings: OutputSettings) -> csr_array:
+    blocks = [_written_scores(predictions, r, settings.confident) for r in predictions.blocks()]
+    return vstack(blocks, format="csr")
+
+
+def _written_scores(predictions: Predictions, rows: slice, lowest: float) -> csr_array:
     """Scores to three decimals, from `lowest` up, and no more of them than CAFA takes."""
-    scores = predictions.scores.copy()
+    scores = predictions.scores[rows]
     scores.data = scores.data.round(3)
     scores = keep_entries(scores, scores.data >= np.float32(lowest))
     return keep_best(scores, predictions.ontology, CAFA_TERMS)
 
 
-def _table(predictions: Predictions, scores: csr_array) -> pl.DataFrame:
-    organism, ontology = predictions.organism, predictions.ontology
+def _table(predictions: Predictions, scores: csr_array, part: slice = slice(None)) -> pl.DataFrame:
+    """`scores` are those of the proteins in `part`."""
+    organism, ontology, given = predictions.organism, predictions.ontology, predictions.known[part]
     rows, columns, width = entry_rows(scores), scores.indices, scores.shape[1]
-    known = entry_rows(predictions.known) * width + predictions.known.indices
+    known = entry_rows(given) * width + given.indices
     entries = (
         pl.DataFrame({"row": rows, "column": columns, "score": scores.data.astype(np.float64)})
         .with_columns(known=(pl.col("row") * width + pl.col("column")).is_in(known))
@@ -79,8 +95,8 @@ def _table(predictions: Predictions, scores: csr_array) -> pl.DataFrame:
         return pl.Series(list(values), dtype=pl.String).gather(at)
 
     return entries.select(
-        protein=text(organism.proteins, entries["row"]),
-        protein_name=text(organism.names, entries["row"]),
+        protein=text(organism.proteins[part], entries["row"]),
+        protein_name=text(organism.names[part], entries["row"]),
         term=text(ontology.terms, entries["column"]),
         term_name=text(ontology.names, entries["column"]),
         aspect=text(np.array(ASPECTS)[ontology.aspects], entries["column"]),
@@ -90,22 +106,25 @@ def _table(predictions: Predictions, scores: csr_array) -> pl.DataFrame:
 
 
 def _write_tsv(predictions: Predictions, path: PathLike, settings: OutputSettings) -> None:
-    write_table(prediction_table(predictions, settings), path)
+    write_table(_tables(predictions, settings), path)
 
 
 def _write_cafa(predictions: Predictions, path: PathLike, settings: OutputSettings) -> None:
-    table = prediction_table(predictions, settings, ancestors=True)
-    write_table(table.select("protein", "term", "score"), path, header=False)
+    tables = _tables(predictions, settings, ancestors=True)
+    write_table((table.select("protein", "term", "score") for table in tables), path, header=False)
 
 
 def _write_parquet(predictions: Predictions, path: PathLike, settings: OutputSettings) -> None:
-    with atomic_path(path) as draft:
-        prediction_table(predictions, settings).write_parquet(draft)
+    tables = (table.to_arrow() for table in _tables(predictions, settings))
+    first = next(tables)
+    with atomic_path(path) as draft, pyarrow.parquet.ParquetWriter(draft, first.schema) as writer:
+        for table in itertools.chain([first], tables):
+            writer.write_table(table)
 
 
 def _write_gmt(predictions: Predictions, path: PathLike, settings: OutputSettings) -> None:
     """A line a term: its id, its name, and the proteins that are known or predicted to have it."""
-    members = csr_array(_written_scores(predictions, settings.confident).maximum(predictions.known))
+    members = csr_array(_confident_scores(predictions, settings).maximum(predictions.known))
     sets = _table(predictions, members).group_by("term", "term_name").agg("protein").sort("term")
     lines = sets.select(pl.concat_list("term", "term_name", "protein").alias("cells"))
     cells = pl.col("cells").list.eval(spreadsheet_safe(pl.element()).fill_null(""))
@@ -123,7 +142,7 @@ def _write_graphml(predictions: Predictions, path: PathLike, settings: OutputSet
     for node, name in zip(ids, organism.names, strict=True):
         graph.add_node(node, name=node, label=_xml_text(name) or node)
 
-    confident = _written_scores(predictions, settings.confident)
+    confident = _confident_scores(predictions, settings)
     specific = csr_array(confident.multiply(drop_implied(confident > 0, predictions.ontology)))
     lists = (
         _table(predictions, specific)

@@ -70,7 +70,7 @@ class FunctionPredictor:
 
     def _call_saved(self, signature: str, **arrays: Any) -> dict[str, np.ndarray]:
         outputs = self._saved.signatures[signature](**arrays)
-        return {name: value.numpy() for name, value in outputs.items()}
+        return {name: np.asarray(value) for name, value in outputs.items()}  # without a copy
 
     def _usage_notes(self, organism: Organism, known: csr_array) -> tuple[str, ...]:
         """Says what the model could use, and refuses to predict from nothing."""
@@ -126,6 +126,7 @@ def numbered_request(organism: Organism, catalogue: Catalogue, only_terms: Any =
 def score_matrix(terms: np.ndarray, scores: np.ndarray, width: int) -> csr_array:
     """[proteins, k] terms and scores as a [proteins, width] matrix without the zeros."""
     kept = scores > 0
-    splits = np.append(0, kept.sum(axis=1).cumsum())
-    matrix = csr_array((scores[kept].astype(np.float32), terms[kept], splits), (len(terms), width))
-    return matrix.tocsc().tocsr()  # the fastest way to sort each row
+    splits = np.append(0, kept.sum(axis=1).cumsum()).astype(np.int32)
+    matrix = csr_array((scores[kept], terms[kept], splits), (len(terms), width), np.float32)
+    matrix.sort_indices()
+    return matrix
