@@ -3,7 +3,7 @@
 import tensorflow as tf
 
 from tfgraph.layers.base import LinearConv, register
-from tfgraph.ops.packed import STATE, Packed
+from tfgraph.ops.packed import STATE, Packed, of_receivers
 from tfgraph.ops.propagate import neighbour_mean
 
 
@@ -31,7 +31,7 @@ class SAGEConv(LinearConv):
         self.self_kernel = self.add_kernel("self_kernel", (width, self.units))
 
     def aggregate(self, graph: Packed, states: tf.Tensor) -> tf.Tensor:
-        return tf.concat([neighbour_mean(graph, states), states], 1)
+        return tf.concat([neighbour_mean(graph, states), of_receivers(graph, states)], 1)
 
     def stacked_kernel(self) -> tf.Tensor:
         return tf.concat([self.neighbour_kernel, self.self_kernel], 0)

@@ -108,10 +108,11 @@ def _run_layer(
         block = encoder.stack.drop_input(encoder.enter(block, training), training=training)
     layer = encoder.stack.convolutions[index]
     if layer.output_width >= layer.input_width:
-        block = layer.prepare(block)
+        prepared = layer.prepare(block | {"receiving": block["degree"][:receivers]})
+        block |= {key: prepared[key] for key in prepared.keys() & {"aggregated"}}
     # Once the neighbours are summed, the dense work need only be done for the receivers.
     if "aggregated" in block or (isinstance(layer, Linear) and isinstance(block[STATE], tf.Tensor)):
-        block |= {key: block[key][:receivers] for key in (STATE, "aggregated") if key in block}
+        block |= {STATE: block[STATE][:receivers]}
     return encoder.stack.stage(index, block, training)[STATE][:receivers]
 
 

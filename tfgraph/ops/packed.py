@@ -8,6 +8,7 @@
     sizes         [graphs], the number of nodes in each
 
 `fit` on one graph may add `symmetric`, `aggregated` and `aggregated_columns`, which only save work.
+A block of a sample may add `receiving`, the degrees of its first nodes: only those get a sum.
 """
 
 import weakref
@@ -70,9 +71,14 @@ def with_states(graph: Graph, states: Any, edge_set: str | None = None) -> Graph
 
 def adjacency(graph: Packed) -> SparseMatrix:
     """The weighted adjacency matrix, with receivers as rows."""
-    size = length(graph["degree"])
+    shape = length(graph.get("receiving", graph["degree"])), length(graph["degree"])
     weights = tf.cast(graph["weights"], tf.float32)
-    return SparseMatrix(graph["edges"], weights, (size, size), "symmetric" in graph)
+    return SparseMatrix(graph["edges"], weights, shape, "symmetric" in graph)
+
+
+def of_receivers(graph: Packed, values: tf.Tensor) -> tf.Tensor:
+    """The rows of `values` that a sum over neighbours has too."""
+    return values[: length(graph["receiving"])] if "receiving" in graph else values
 
 
 def mark_if_symmetric(graph: Packed) -> Packed:

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from tfgraph.ops.packed import Packed, adjacency
+from tfgraph.ops.packed import Packed, adjacency, of_receivers
 
 
 def neighbour_sum(graph: Packed, states: tf.Tensor) -> tf.Tensor:
@@ -12,14 +12,16 @@ def neighbour_sum(graph: Packed, states: tf.Tensor) -> tf.Tensor:
 
 def neighbour_mean(graph: Packed, states: tf.Tensor) -> tf.Tensor:
     """D^-1 A x: the weighted mean over the nodes that send to each node, or 0 without any."""
-    return _scale(inverse_power(graph["degree"], 1), neighbour_sum(graph, states))
+    degree = of_receivers(graph, graph["degree"])
+    return _scale(inverse_power(degree, 1), neighbour_sum(graph, states))
 
 
 def normalized_sum(graph: Packed, states: tf.Tensor) -> tf.Tensor:
     """D^-1/2 A D^-1/2 x, after giving each node exactly one self-loop."""
     factor = inverse_power(graph["degree"] + graph["loop_gap"], 0.5)
     sent = _scale(factor, states)
-    return _scale(factor, neighbour_sum(graph, sent) + _scale(graph["loop_gap"], sent))
+    factor, gap, own = (of_receivers(graph, part) for part in (factor, graph["loop_gap"], sent))
+    return _scale(factor, neighbour_sum(graph, sent) + _scale(gap, own))
 
 
 def inverse_power(degree: tf.Tensor, power: float) -> tf.Tensor:

@@ -64,9 +64,8 @@ class SparseMatrix:
         """
         transpose = transpose and not self.symmetric
         shape = list(self.shape)
-        shape[transpose] = tf.maximum(
-            shape[transpose], 1
-        )  # a product with no rows kills the process
+        # A product with no rows kills the process.
+        shape[transpose] = tf.maximum(shape[transpose], 1)
         matrix = tf.raw_ops.SparseTensorToCSRSparseMatrix(
             indices=self.indices,
             values=self.values,
