@@ -26,7 +26,7 @@ from tfgraph.tasks.collection import Collection
 from tfgraph.tasks.graph import GraphTask
 from tfgraph.training.calls import graphs_as_data, open_run, with_options
 from tfgraph.training.loop import fit
-from tfgraph.training.run import Result, train
+from tfgraph.training.run import Result, finish, train
 from tfgraph.training.run_folder import RunFolder
 
 Graphs = Sequence[tfgnn.GraphTensor] | PathLike
@@ -96,7 +96,7 @@ def run_graph_task(
     for fold, split in enumerate(k_folds(task.labels, settings.folds, settings.valid_share, seed)):
         task.use(split)
         fitted = fit(task, training, run, stage=f"fold_{fold + 1}")
-        folds.append({"epoch": fitted.epoch, "valid": fitted.valid} | task.report(fitted.model))
+        folds.append(finish(task, fitted, None).metrics)
     task.use(random_split(task.labels, labelled, settings.valid_share, 0, seed))
     model = fit(task, training, run).model
     metrics = _combine(folds, statistics.fmean)

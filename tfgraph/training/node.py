@@ -20,7 +20,7 @@ from tfgraph.tasks.node import NodeTask
 from tfgraph.tasks.node_sampled import SampledNodeTask
 from tfgraph.training.calls import graph_as_data, open_run, with_options
 from tfgraph.training.loop import fit
-from tfgraph.training.run import Result, train
+from tfgraph.training.run import Result, finish, train
 from tfgraph.training.run_folder import RunFolder
 
 # Learned vectors cannot transfer, so they must validate this much better than degrees do.
@@ -80,11 +80,7 @@ def run_node_task(
     if rival.valid[task.monitor] > fitted.valid[task.monitor] + _CLEARLY_BETTER:
         task, fitted = rival_task, rival
         note = "Nodes start from learned vectors, which beat degrees but cannot transfer."
-    metrics = {"epoch": fitted.epoch, "valid": fitted.valid} | task.report(fitted.model)
-    metrics["notes"] = [note]
-    if run:
-        run.finish(task, fitted.model, metrics)
-    return Result(fitted.model, metrics)
+    return finish(task, fitted, run, notes=[note])
 
 
 def _as_split(parts: tuple[ArrayLike, ...], size: int) -> Split:

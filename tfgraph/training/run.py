@@ -7,7 +7,7 @@ import keras
 
 from tfgraph.settings.training import TrainingSettings
 from tfgraph.tasks.base import Task
-from tfgraph.training.loop import fit
+from tfgraph.training.loop import Fitted, fit
 from tfgraph.training.run_folder import RunFolder
 
 
@@ -20,8 +20,12 @@ class Result:
 
 
 def train(task: Task, settings: TrainingSettings, run: RunFolder | None = None) -> Result:
-    fitted = fit(task, settings, run)
-    metrics = {"epoch": fitted.epoch, "valid": fitted.valid} | task.report(fitted.model)
+    return finish(task, fit(task, settings, run), run)
+
+
+def finish(task: Task, fitted: Fitted, run: RunFolder | None, **more: Any) -> Result:
+    """Scores a fitted model and completes the run folder. `more` joins the metrics."""
+    metrics = {"epoch": fitted.epoch, "valid": fitted.valid} | task.report(fitted.model) | more
     if run:
         run.finish(task, fitted.model, metrics)
     return Result(fitted.model, metrics)

@@ -29,7 +29,7 @@ from tfgraph.tasks.unlabelled import UnlabelledTask
 from tfgraph.training.calls import graph_as_data, open_run, with_options
 from tfgraph.training.files import write_atomically
 from tfgraph.training.loop import fit
-from tfgraph.training.run import Result
+from tfgraph.training.run import Result, finish
 from tfgraph.training.run_folder import RunFolder
 
 OBJECTIVES: dict[str, type[EmbedTask]] = {
@@ -117,15 +117,13 @@ def _run(
     if task.starts_solved:
         training = dataclasses.replace(training, epochs=1, learning_rate=0.0, weight_decay=0.0)
     fitted = fit(task, training, run)
-    metrics = {"epoch": fitted.epoch, "valid": fitted.valid} | task.report(fitted.model)
     if run:
         outputs = task.outputs(fitted.model(task.graph))
         table = node_table(task.data.nodes, {key: value.numpy() for key, value in outputs.items()})
         _write(table, run.join(name))
         if "embeddings" in outputs:
             _write_projector(table, task.data, run)
-        run.finish(task, fitted.model, metrics)
-    return Result(fitted.model, metrics)
+    return finish(task, fitted, run)
 
 
 def _write_projector(table: pl.DataFrame, data: GraphData, run: RunFolder) -> None:
