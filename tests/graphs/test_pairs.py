@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tfgraph.errors import InputError
-from tfgraph.graphs.pairs import NonEdges, distinct_pairs, hold_out, is_among
+from tfgraph.graphs.pairs import NonEdges, distinct_pairs, hold_out, is_among, partly_rewired
 
 
 def as_set(pairs):
@@ -52,3 +52,15 @@ def test_pairs_are_numbered_beyond_32_bits():
     low, high = NonEdges(path, [size]).draw(10_000, np.random.default_rng(0)).T
     assert np.all(high - low > 1) and high.max() < size
     assert low.mean() == pytest.approx(size / 3, rel=0.03)
+
+
+def test_rewired_links_are_new_pairs_drawn_by_degree():
+    random = np.random.default_rng(0)
+    ends = (random.random((2, 4000)) ** 2 * 1000).astype(int)
+    edges, _ = distinct_pairs(*ends, np.ones(4000))
+    links = partly_rewired(edges, 0.5, edges, random)
+    new = links[(links != edges).any(1)]
+    assert 0.45 < len(new) / len(edges) < 0.52
+    assert (new[:, 0] < new[:, 1]).all() and not as_set(new) & as_set(edges)
+    degrees = [np.bincount(pairs.ravel(), minlength=1000) for pairs in (new, edges)]
+    assert np.corrcoef(*degrees)[0, 1] > 0.9

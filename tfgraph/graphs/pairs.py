@@ -30,6 +30,19 @@ def is_among(pairs: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.isin(*(part[:, 0].astype(np.int64) << 32 | part[:, 1] for part in (pairs, others)))
 
 
+def partly_rewired(
+    links: np.ndarray, share: float, edges: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """`links` with about `share` of them replaced by preferential attachment among their ends.
+
+    A hidden edge was found by the same studies as those around it, whereas a later one need not
+    be. No replacement is a self-pair, or among `edges`.
+    """
+    ends = np.sort(rng.permutation(links.ravel()).reshape(-1, 2))
+    is_new = (ends[:, 0] != ends[:, 1]) & ~is_among(ends, edges)
+    return np.where((is_new & (rng.random(len(links)) < share))[:, None], ends, links)
+
+
 def hold_out(count: int, shares: Sequence[float], rng: np.random.Generator) -> list[np.ndarray]:
     """Deals out the indices of `count` edges: those left for training, then one part a share."""
     sizes = [max(round(share * count), share > 0) for share in shares]

@@ -18,6 +18,12 @@ class LinkSettings(Settings):
     hidden_share: float = option(
         0.2, "The largest share of the edges that a step hides.", minimum=0.001, below=1
     )
+    attachment: float = option(
+        0.5,
+        "With snapshots: the share of new links expected to follow the degrees alone.",
+        minimum=0,
+        below=1,
+    )
     k: int = option(20, "The k of hits@k, recall@k and NDCG@k.", minimum=1)
     sampled_items: int = option(512, "Recommendation: items in a step's softmax.", minimum=1)
     temperature: float = option(0.15, "Recommendation: what cosines are divided by.", minimum=0.001)

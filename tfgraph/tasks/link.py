@@ -12,7 +12,7 @@ import tensorflow as tf
 from tfgraph.data.graph_data import GraphData
 from tfgraph.data.labels import places_in
 from tfgraph.errors import InputError
-from tfgraph.graphs.pairs import NonEdges, distinct_pairs, hold_out, is_among
+from tfgraph.graphs.pairs import NonEdges, distinct_pairs, hold_out, is_among, partly_rewired
 from tfgraph.models.around_encoder import make_smoothing_encoder
 from tfgraph.models.inputs import Inputs
 from tfgraph.models.links import LinkPredictor
@@ -72,7 +72,11 @@ def split_links(
     )
     if later is None:
         return LinkSplit(train, valid, test)
-    return LinkSplit(train, valid, *_next_snapshot(data, later, rng))
+    test, is_new = _next_snapshot(data, later, rng)
+    if valid:
+        links = partly_rewired(valid.links, settings.attachment, pairs, rng)
+        valid = dataclasses.replace(valid, links=links)
+    return LinkSplit(train, valid, test, is_new)
 
 
 def _next_snapshot(
@@ -122,6 +126,8 @@ class LinkTask(Task):
     def batches(self, epoch: int, share: Share) -> Iterator[Any]:
         rng = np.random.default_rng([self.seed, epoch])
         graph, links = self.hider.hide(rng)
+        if self.split.is_new is not None:
+            links = partly_rewired(links, self.settings.attachment, self.hider.pairs, rng)
         pairs = np.concatenate([links, self.non_edges.draw(len(links), rng, distinct=False)])
         truth = np.repeat(np.array([1, 0], np.float32), len(links))
         pairs, truth = tf.constant(share.of(pairs)), tf.constant(share.of(truth))
