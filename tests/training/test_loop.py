@@ -48,6 +48,13 @@ def test_stops_early_and_returns_the_best_epoch():
     assert_same_weights(fitted.model.get_weights(), task.validated[2])
 
 
+def test_a_later_epoch_wins_while_it_is_within_tolerance_of_the_highest():
+    task = NodeToy(scores=[0.5, 0.7, 0.65, 0.61, 0.57, 0.53, 0.9])
+    task.tolerance = 0.1
+    fitted = fit(task, TrainingSettings(epochs=50, patience=2))
+    assert (fitted.epoch, fitted.valid, len(task.validated)) == (4, {"score": 0.61}, 6)
+
+
 @pytest.mark.parametrize("precision", ["float32", "mixed_float16"])
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(tmp_path, precision):
     settings = TrainingSettings(epochs=6, checkpoint_seconds=0, precision=precision)

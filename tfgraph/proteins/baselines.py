@@ -37,16 +37,9 @@ def baseline_scores(
         "domain vote": _vote(_domain_similarity([target, *train]), count, truth, ontology),
     }
     if known.nnz:
-        network = weight_matrix(target)
+        network = target.adjacency()
         scores["neighbour vote"] = _vote(lambda rows: network[rows], count, known, ontology)
     return scores
-
-
-def weight_matrix(organism: Organism) -> csr_array:
-    """The symmetric matrix of edge weights."""
-    shape = (len(organism.proteins),) * 2
-    one_way = csr_array((organism.weights, (organism.sources, organism.targets)), shape=shape)
-    return one_way + one_way.T
 
 
 def _vote(

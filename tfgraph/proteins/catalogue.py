@@ -16,9 +16,9 @@ class Catalogue:
 
     Attributes:
         ontology: The release that the model was trained with.
-        ranked: Places in `ontology` of every term but the roots, the commonest in training first.
-            A parent is at least as common as its child, and comes before it. Inside the model a
-            term is its rank.
+        ranked: Places in `ontology` of every term but the roots, in each aspect the commonest in
+            training first. A parent is at least as common as its child, and comes before it.
+            Inside the model a term is its rank.
         seen: How many of them occur in training.
         domains: The domains of annotated training proteins.
         organisms: The names of the training organisms.

@@ -12,7 +12,6 @@ from tqdm import tqdm
 from tfgraph.data.notes import examples
 from tfgraph.data.ontology import Ontology
 from tfgraph.errors import InputError
-from tfgraph.proteins.baselines import weight_matrix
 from tfgraph.proteins.organism import Organism
 from tfgraph.settings.prediction import DEFAULT_EXPLAIN, ExplainSettings
 
@@ -154,7 +153,7 @@ def _candidates(
     domains = organism.domains.filter(protein=protein)["domain"]
     sharing = organism.domains.filter(pl.col("domain").is_in(domains.implode()))["protein"]
     shared = np.bincount(sharing.to_numpy(), minlength=len(scores)) / max(len(domains), 1)
-    edges = weight_matrix(organism)[protein].toarray()
+    edges = organism.adjacency()[protein].toarray()
 
     def likeliest(promise: np.ndarray) -> list[int]:
         order = np.argsort(-promise, kind="stable")

@@ -110,6 +110,12 @@ class Organism:
     def warnings(self) -> tuple[str, ...]:
         return tuple(note for note in self.notes if note.startswith(WARNING))
 
+    def adjacency(self) -> sparse.csr_array:
+        """The symmetric [N, N] matrix of edge weights."""
+        shape = (len(self.proteins),) * 2
+        one_way = sparse.csr_array((self.weights, (self.sources, self.targets)), shape=shape)
+        return one_way + one_way.T
+
     def truth(self, ontology: Ontology) -> sparse.csr_array:
         """[N, T] bool: annotations and their ancestors, but no roots or bare protein binding."""
         terms = ontology.index(self.annotations["term"].to_list())

@@ -7,12 +7,14 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from tfgraph.data.ontology import Ontology
+from tfgraph.data.ontology import ASPECTS, Ontology
 from tfgraph.proteins.catalogue import Catalogue
 from tfgraph.proteins.metrics import annotated_aspects
 from tfgraph.proteins.organism import Organism
 
 Architecture = tuple[str, ...]  # a protein's set of domains, sorted; may be empty
+# The GNN scores the first-ranked terms. Domains foretell even rare molecular functions.
+_FUNCTION_WORTH = 4
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -43,7 +45,8 @@ class Tally:
 
 def catalogue_of(tallies: Sequence[Tally], ontology: Ontology, embedding_width: int) -> Catalogue:
     totals = np.sum([tally.counts.sum(axis=0) for tally in tallies], axis=0)
-    ranked = np.argsort(-totals, kind="stable")  # the ontology has parents first already
+    worth = totals * np.where(ontology.aspects == ASPECTS.index("function"), _FUNCTION_WORTH, 1)
+    ranked = np.argsort(-worth, kind="stable")  # the ontology has parents first already
     return Catalogue(
         ontology=ontology,
         ranked=ranked[~ontology.is_root[ranked]].astype(np.int32),

@@ -28,7 +28,7 @@ from tfgraph.training.run_folder import RunFolder
 
 _FEWEST_ANNOTATED = 10
 _COMBINER_TRAINING = {
-    "epochs": 4,
+    "epochs": 5,
     "learning_rate": 0.004,
     "schedule": "cosine",
     "weight_decay": 0.02,
@@ -50,7 +50,7 @@ def train_function(
 
     Groups of training organisms are held out in turn. They stop a GNN trained on the rest, and
     show the combiner how far to trust each kind of evidence on an unseen organism. A last GNN then
-    trains on all of them, for as long as was best, or until `valid` stops it.
+    trains on all of them, for as long as any fold gained, or until `valid` stops it.
 
     Args:
         run: Where to keep checkpoints, logs, the model and its export.
@@ -85,8 +85,7 @@ def train_function(
             model, subjects, held_out_groups(tallies, settings.folds), training, run
         )
         if not valid:
-            best = int(np.ceil(np.mean([fold["epoch"] for fold in folds])))
-            training = dataclasses.replace(training, epochs=best)
+            training = dataclasses.replace(training, epochs=max(fold["epoch"] for fold in folds))
     everyone = np.ones(len(tallies), np.float32)
     task = FunctionTask(model, subjects, validation, everyone, training.seed, start)
     fitted = fit(task, training, run)
@@ -140,8 +139,9 @@ def _fit_combiner(
         task = GnnTask(model, rest, held_out, available, training.seed)
         fitted = fit(task, training, run, f"fold_{number}_of_{len(groups)}")
         model.gnn.set_weights(fitted.model.get_weights())
-        for subject in held_out:  # each fold has an equal say, however many it holds out
-            examples += rehearsal.examples(subject, available, 1 / len(held_out))
+        proteins = sum(len(subject.annotated) for subject in held_out)
+        for subject in held_out:  # each fold has an equal say, and within it each protein
+            examples += rehearsal.examples(subject, available, len(subject.annotated) / proteins)
         names = [subject.organism.name for subject in held_out]
         folds.append({"held_out": names, "epoch": fitted.epoch, **fitted.valid})
     settings = dataclasses.replace(training, **_COMBINER_TRAINING)  # type: ignore[arg-type]

@@ -15,7 +15,7 @@ class FunctionSettings(Settings):
     context: int = option(96, "Width of the graph layers.", minimum=8)
     layers: int = option(1, "How many graph layers.", minimum=1)
     dropout: float = option(0.25, "Dropout rate.", minimum=0, below=1)
-    gnn_terms: int = option(2000, "How many of the commonest terms the GNN scores.", minimum=1)
+    gnn_terms: int = option(2400, "How many of the commonest terms the GNN scores.", minimum=1)
     strongest_edges: int = option(
         20, "Edges kept for each protein of a weighted network; 0 keeps all.", minimum=0
     )

@@ -29,6 +29,8 @@ class Task(abc.ABC):
     name: ClassVar[str]
     # The key of `validate` that picks the best epoch. Higher is better.
     monitor: str
+    # A later epoch that scores less than this below the highest counts as the better one.
+    tolerance = 0.0
     # The task's own `Settings`, which TensorBoard shows as hyperparameters.
     settings: Any = None
 

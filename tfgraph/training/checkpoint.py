@@ -20,6 +20,7 @@ from tfgraph.training.strategy import from_chief
 class Progress:
     epoch: int = 0
     stale: int = 0  # validations since the best
+    highest: float | None = None  # of the monitored scores
     best_epoch: int = 0
     best_valid: dict[str, float] = dataclasses.field(default_factory=dict)
     best_weights: list[np.ndarray] = dataclasses.field(default_factory=list)

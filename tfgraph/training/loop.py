@@ -101,7 +101,9 @@ def _keep_if_best(progress: Progress, model: keras.Model, valid: Metrics, task: 
     if not valid or math.isnan(valid[task.monitor]):
         return
     progress.stale += 1
-    if not progress.best_valid or valid[task.monitor] > progress.best_valid[task.monitor]:
+    score, highest = valid[task.monitor], progress.highest
+    if highest is None or score > highest - task.tolerance:
+        progress.highest = score if highest is None else max(score, highest)
         progress.best_epoch, progress.best_valid = progress.epoch, valid
         progress.best_weights, progress.stale = model.get_weights(), 0
 

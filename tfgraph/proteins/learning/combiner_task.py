@@ -15,15 +15,20 @@ import tensorflow as tf
 from tfgraph.proteins.learning.subject import Subject, request_tensors
 from tfgraph.proteins.model import FunctionModel
 from tfgraph.proteins.model.combiner import make_combiner
-from tfgraph.proteins.model.evidence import FEATURES, Evidence
+from tfgraph.proteins.model.evidence import FEATURES, Evidence, domain_vote
 from tfgraph.proteins.organism import Organism
 from tfgraph.tasks.base import Share, Task
 
 # The ways in which an organism may arrive: the share of its proteins that are annotated, whether
 # it has a domain file, and how many of its proteins to learn from.
-_SITUATIONS = [((0.0, 0.0), True, 2400), ((0.3, 1.0), True, 1500), ((0.02, 0.3), True, 500)]
-_SITUATIONS += [((0.2, 1.0), False, 250)]
+_SITUATIONS = [((0.0, 0.0), True, 4800), ((0.3, 1.0), True, 3000), ((0.02, 0.3), True, 1000)]
+_SITUATIONS += [((0.2, 1.0), False, 500)]
 _WITHOUT_EDGES = 0.04  # training networks have no lone proteins, but users' files do
+# Processes make up most pairs, so the others are drawn more often: function, process, component.
+_DRAWS = np.array([6, 1, 2])
+# With nothing known, a target is drawn this far to the domain vote. For molecular function that
+# transfers better than what the few training organisms' curators happened to record.
+_VOTE_PULL = np.array([0.25, 0, 0], np.float16)
 _BATCH, _FEWEST_STEPS = 4096, 100
 
 
@@ -31,6 +36,7 @@ _BATCH, _FEWEST_STEPS = 4096, 100
 class Examples:
     features: np.ndarray  # [pairs, FEATURES], float16
     labels: np.ndarray
+    aspects: np.ndarray
 
 
 class Rehearsal:
@@ -50,8 +56,13 @@ class Rehearsal:
             chosen[rows] = subject.has_aspect[rows]
             request = request_tensors(organism, self.model)
             proteins, terms, features = (t.numpy() for t in self._pairs(request, available, chosen))
-            if len(proteins):
-                yield Examples(features, subject.labels[proteins, terms])
+            if not len(proteins):
+                continue
+            aspects = self.model.catalogue.aspects[terms]
+            labels = subject.labels[proteins, terms].astype(np.float16)
+            if organism.annotations.is_empty():
+                labels += _VOTE_PULL[aspects] * (domain_vote(features) - labels)
+            yield Examples(features, labels, aspects)
 
     def _trace_pairs(self, request: Any, available: tf.Tensor, chosen: tf.Tensor) -> Any:
         model = self.model
@@ -86,13 +97,15 @@ class CombinerTask(Task):
     def __init__(self, examples: Sequence[Examples], seed: int) -> None:
         self.features = np.concatenate([part.features for part in examples])
         self.labels = np.concatenate([part.labels for part in examples])
+        aspects = np.concatenate([part.aspects for part in examples])
+        self.lots = np.repeat(np.arange(len(aspects), dtype=np.int32), _DRAWS[aspects])
         self.seed = seed
 
     def build_model(self) -> keras.Model:
         return make_combiner()
 
     def batches(self, epoch: int, share: Share) -> Iterator[Any]:
-        order = np.random.default_rng([self.seed, epoch]).permutation(len(self.labels))
+        order = np.random.default_rng([self.seed, epoch]).permutation(self.lots)[: len(self.labels)]
         size = min(_BATCH, len(order))
         steps = max(len(order) // size, _FEWEST_STEPS)
         for rows in np.resize(order, (steps, size)):
@@ -101,5 +114,7 @@ class CombinerTask(Task):
 
     def loss(self, model: keras.Model, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
         features, labels = (tf.cast(part, tf.float32) for part in batch)
-        losses = tf.nn.sigmoid_cross_entropy_with_logits(labels, model(features)[:, 0])
-        return tf.reduce_sum(losses), tf.cast(tf.size(labels), tf.float32)
+        logits = model(features)
+        labels = tf.broadcast_to(labels[:, None], tf.shape(logits))  # each member learns alone
+        losses = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(labels, logits), 1)
+        return tf.reduce_sum(losses), tf.cast(tf.size(losses), tf.float32)

@@ -30,6 +30,8 @@ class GnnTask(Task):
     """
 
     name, monitor = "function", "fmax"
+    # About the noise of a validation. Later weights have settled, as the last GNN's will have.
+    tolerance = 0.005
 
     def __init__(
         self,

@@ -4,9 +4,18 @@ import keras
 
 from tfgraph.proteins.model.evidence import FEATURES
 
+# Small networks that agree on the training organisms still differ on an organism unlike them.
+_MEMBERS = 3
+
 
 def make_combiner() -> keras.Model:
-    """A small network, shared by all proteins and terms, from a pair's features to its log odds."""
-    layers = [keras.layers.Dense(width, "relu", dtype="float32") for width in (64, 32)]
-    output = keras.layers.Dense(1, dtype="float32")
-    return keras.Sequential([keras.Input((FEATURES,)), *layers, output], name="combiner")
+    """From [pairs, FEATURES] to [pairs, members] log odds. All proteins and terms share it."""
+    features = keras.Input((FEATURES,))
+    members = []
+    for _ in range(_MEMBERS):
+        states = features
+        for width in (64, 32):
+            states = keras.layers.Dense(width, "relu", dtype="float32")(states)
+        members.append(keras.layers.Dense(1, dtype="float32")(states))
+    outputs = keras.layers.Concatenate(dtype="float32")(members)
+    return keras.Model(features, outputs, name="combiner")

@@ -8,6 +8,7 @@ from tfgraph.graphs import edges
 from tfgraph.ops.packed import Packed, pack_arrays
 from tfgraph.proteins.catalogue import Catalogue
 from tfgraph.proteins.model.lists import count, expand, owners, select
+from tfgraph.proteins.model.ties import closeness
 from tfgraph.proteins.organism import PROTEIN_BINDING
 
 MOST_PROTEINS = 2_000_000
@@ -17,7 +18,7 @@ _WEIGHT_LEVELS = 4096  # weights closer than one part in this many tie
 class Query(NamedTuple):
     """Pairs are sorted by their first member."""
 
-    graph: Packed  # its states are [proteins, model's domains], sparse
+    graph: Packed  # its states are [proteins, model's domains], sparse; its weights, closeness
     embeddings: tf.Tensor  # [proteins, width]
     domain_proteins: tf.Tensor  # with `domains`: distinct pairs
     domains: tf.Tensor  # numbered within this organism, so that new domains count too
@@ -77,7 +78,8 @@ class QueryReader:
         proteins, domains = _distinct(request["domain_proteins"], domains, bound)
         places = self.domains.lookup(names)
         states = self._domain_features(proteins, tf.gather(places, domains), size)
-        graph = pack_arrays(states, *self._clean_network(*given, size))
+        sources, targets, weights = self._clean_network(*given, size)
+        graph = pack_arrays(states, sources, targets, weights * closeness(targets, sources, size))
         known = self._known(request["known_proteins"], request["known_terms"], size)
         return Query(graph, embeddings, proteins, domains, places, *known)
 

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from tfgraph.data.ontology import ASPECTS
 from tfgraph.graphs.edges import counting_order, index_pairs
-from tfgraph.ops.propagate import inverse_power
+from tfgraph.ops.packed import adjacency
 from tfgraph.ops.sparse import SparseMatrix
 from tfgraph.proteins.model.lists import count, expand, select
 from tfgraph.proteins.model.query import Query
@@ -155,12 +155,8 @@ class KnownVote:
 
 def known_votes(query: Query) -> dict[str, KnownVote]:
     """Votes by neighbours, by their neighbours, and by proteins that share domains."""
-    receivers, senders = tf.unstack(query.graph["edges"], 2, axis=1)
-    # A hub says less about each of its partners.
-    damping = inverse_power(query.graph["degree"], 0.5)
-    weights = query.graph["weights"] * tf.gather(damping, senders) * tf.gather(damping, receivers)
-    network = SparseMatrix(query.graph["edges"], weights, (query.size, query.size))
-    returning = tf.math.unsorted_segment_sum(weights**2, receivers, query.size)
+    network = adjacency(query.graph)
+    returning = tf.math.unsorted_segment_sum(network.values**2, network.indices[:, 0], query.size)
 
     # A whole architecture is one more thing to share, and outweighs any one domain.
     architecture, architecture_count = architectures(query)

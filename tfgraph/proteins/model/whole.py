@@ -126,7 +126,7 @@ class FunctionModel(keras.Model):
         plausibility = self.reader.least_at_or_above(evidence.plausibility)
 
         def score(proteins: Any, terms: Any, features: Any, seen: Any) -> Pairs:
-            scores = tf.sigmoid(self.combiner(features)[:, 0])
+            scores = tf.sigmoid(tf.reduce_mean(self.combiner(features), 1))
             scores *= tf.where(seen, 1.0, tf.gather(plausibility, terms))
             return tuple(select(scores >= LOWEST_SCORE, proteins, terms, scores))
 

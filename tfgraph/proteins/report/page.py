@@ -13,7 +13,6 @@ from scipy.sparse import csr_array
 from tfgraph.data.notes import WARNING
 from tfgraph.data.ontology import ASPECTS
 from tfgraph.data.output import atomic_path
-from tfgraph.proteins.baselines import weight_matrix
 from tfgraph.proteins.predictions import Predictions
 from tfgraph.proteins.scores import keep_entries, keep_highest
 from tfgraph.settings.prediction import DEFAULT_OUTPUT, OutputSettings
@@ -48,7 +47,7 @@ def _page_data(predictions: Predictions, confident: float) -> dict[str, Any]:
     lowest = max(round(confident * 50), 1)
     scores = keep_entries(predictions.scores, _percent(predictions.scores.data) >= lowest)
     used = np.union1d(scores.indices, predictions.known.indices)
-    network = weight_matrix(organism)
+    network = organism.adjacency()
     network /= max(network.max(), 1)
     domain_names, columns = np.unique(organism.domains["domain"].to_numpy(), return_inverse=True)
     domains = csr_array(
