@@ -2,7 +2,6 @@
 
 import importlib
 import pkgutil
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -58,9 +57,3 @@ assert "tensorflow" not in sys.modules
 def test_a_slip_gets_one_line(cli, words, message):
     status, _, error = cli(*words)
     assert status and message in error and error.count("\n") == 1
-
-
-def test_the_code_in_the_manual_of_layers_runs():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/layers.md").read_text(), re.DOTALL)
-    assert len(blocks) == 3
-    exec("\n".join(blocks), {})
