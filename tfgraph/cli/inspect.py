@@ -8,19 +8,16 @@ Any one file will do. The exit status is 1 if a file's ids are not the network's
 import dataclasses
 
 from tfgraph.cli.command import Command
+from tfgraph.cli.organism_flags import ALIASES_HELP, HELP
 from tfgraph.errors import InputError
 from tfgraph.settings.reading import ReadingSettings
 
 COMMAND = Command(__doc__)
-ORGANISM = COMMAND.text("organism", "A folder of network.*, domains.* and so on.")
+ORGANISM = COMMAND.text("organism", HELP["organism"])
+ALIASES = COMMAND.texts("aliases", ALIASES_HELP)
 FILES = {
-    "network": COMMAND.text("network", "Edge list, STRING, BioGRID, MITAB, SIF, GraphML or CX2."),
-    "domains": COMMAND.text("domains", "Pairs, InterProScan, HMMER, UniProt, STRING or GMT."),
-    "annotations": COMMAND.text("annotations", "GAF, gene2go, UniProt, GMT or pairs."),
-    "aliases": COMMAND.texts("aliases", "STRING's aliases, UniProt's id mapping, or pairs."),
-    "names": COMMAND.text("names", "STRING's protein.info, or pairs."),
-    "sequences": COMMAND.text("sequences", "FASTA."),
-    "embeddings": COMMAND.text("embeddings", "HDF5 or .npz."),
+    role: COMMAND.text(role, HELP[role])
+    for role in ("network", "domains", "annotations", "names", "sequences", "embeddings")
 }
 ONTOLOGY = COMMAND.text("ontology", "OBO, against which to check the annotations' terms.")
 READING = COMMAND.settings(ReadingSettings)
@@ -33,7 +30,7 @@ def main() -> None:
 
     files = OrganismFiles.in_folder(ORGANISM.value) if ORGANISM.value else OrganismFiles()
     given = {role: flag.value for role, flag in FILES.items() if flag.value}
-    given["aliases"] = (*files.aliases, *FILES["aliases"].value)
+    given["aliases"] = (*files.aliases, *ALIASES.value)
     files = dataclasses.replace(files, **given)
     if not files.paths and not ONTOLOGY.value:
         raise InputError("give --organism, --network or another file to inspect. See --help.")

@@ -14,10 +14,10 @@ from tfgraph.settings.reading import ReadingSettings
 if TYPE_CHECKING:
     from tfgraph.proteins.source import OrganismSource
 
-_HELP = {
+HELP = {
     "network": "Interactions: an edge list, STRING, BioGRID, PSI-MITAB, SIF, GraphML or CX2.",
     "domains": "Pfam domains: protein and domain, InterProScan, HMMER, UniProt or GMT.",
-    "annotations": "What is already known about the organism: GAF, or protein and term.",
+    "annotations": "What is already known: GAF, gene2go, UniProt, GMT or pairs.",
     "organism": "A folder of network.*, domains.* and so on. Other flags replace its files.",
     "taxon": "An NCBI taxon id; the organism is downloaded from STRING.",
     "names": "Readable protein names, such as STRING's protein.info.",
@@ -25,14 +25,15 @@ _HELP = {
     "pfam": "Pfam-A.hmm. Needs the `hmmer` extra.",
     "embeddings": "HDF5 or .npz, for a model that was trained with embeddings.",
 }
+ALIASES_HELP = "Files that join id systems: STRING's aliases, UniProt's id mapping, or pairs."
 
 
 class OrganismFlags:
     """Defines the flags on `command`, and reads them back."""
 
     def __init__(self, command: Command) -> None:
-        self.sources = {name: command.text(name, help) for name, help in _HELP.items()}
-        self._aliases = command.texts("aliases", "Files that join the id systems of the others.")
+        self.sources = {name: command.text(name, help) for name, help in HELP.items()}
+        self._aliases = command.texts("aliases", ALIASES_HELP)
         self._model = command.text("model", "A run folder or a SavedModel; or the shipped model.")
         self._reading = command.settings(ReadingSettings)
         self._fetching = command.settings(FetchSettings)
