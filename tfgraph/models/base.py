@@ -74,10 +74,9 @@ class _TakesGraphs(_Base):
             return super().predict_on_batch(pack_graphs(x))
         self.make_predict_function()
         batch = [(pack(x),)]
-        if not self.predict_function.experimental_get_tracing_count():
-            # Traced once for any size, so later graphs never wait.
-            self.predict_function.get_concrete_function(relaxed_spec(batch))
-        return super().predict_on_batch(batch[0][0])
+        # Traced once for any size, so later graphs never wait.
+        outputs = self.predict_function.get_concrete_function(relaxed_spec(batch))(batch)
+        return keras.tree.map_structure(keras.ops.convert_to_numpy, outputs)
 
     def train_on_batch(self, x: Any, *args: Any, **kwargs: Any) -> Any:
         return super().train_on_batch(pack_graphs(x), *args, **kwargs)

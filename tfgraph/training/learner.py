@@ -14,6 +14,7 @@ from tfgraph.tasks.base import Share, Task
 from tfgraph.training.optimizer import Adam
 from tfgraph.training.padding import Padding, unpad
 from tfgraph.training.strategy import choose_strategy
+from tfgraph.training.traces import Traces
 
 _EPOCHS_TO_MEASURE = 2
 
@@ -56,6 +57,7 @@ class Learner:
             reduce_retracing=not self._padding,
             autograph=False,
         )
+        self._traces = Traces(self.step)
 
     def train_epoch(self, epoch: int, learning_rate: float) -> tuple[float, float]:
         """Returns the summed loss and the number of examples."""
@@ -63,8 +65,8 @@ class Learner:
         if epoch and not self.step.experimental_get_tracing_count():
             # The first shapes seen get kernels of their own, which round differently. A resumed
             # run must give them to the same batch as an unbroken one.
-            self.step.get_concrete_function(next(self._inputs(0)), rate)
-        sums = [self.step(batches, rate) for batches in self._inputs(epoch)]
+            self._traces.trace_for(next(self._inputs(0)), rate)
+        sums = [self._traces(batches, rate) for batches in self._inputs(epoch)]
         self.update_model()
         total, count = sum((part.numpy() for part in sums), np.zeros(2))
         return float(total), float(count)

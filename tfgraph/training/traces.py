@@ -1,0 +1,36 @@
+"""Calls a tf.function on batches of many shapes, at the same cost each time."""
+
+from typing import Any
+
+import tensorflow as tf
+
+
+class Traces:
+    """Finds the trace that fits, the oldest and so the most specific first.
+
+    tf.function would also remember each shape that it met. For dicts it then searches them one
+    by one, which soon takes longer than a small graph's whole step.
+    """
+
+    def __init__(self, function: Any) -> None:
+        self.function = function
+        self._traces: list[tuple[Any, list[tf.TypeSpec], Any]] = []
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.trace_for(*arguments)(*arguments)
+
+    def trace_for(self, *arguments: Any) -> Any:
+        """`arguments` are nests of tensors."""
+        leaves, nest = tf.nest.flatten(arguments), tf.nest.map_structure(type, arguments)
+        for known, specs, trace in self._traces:
+            if known == nest and all(map(_fits, specs, leaves)):
+                return trace
+        trace = self.function.get_concrete_function(*arguments)
+        self._traces.append((nest, tf.nest.flatten(trace.structured_input_signature), trace))
+        return trace
+
+
+def _fits(spec: tf.TypeSpec, value: Any) -> bool:
+    if isinstance(spec, tf.TensorSpec):  # several times faster than asking the spec
+        return spec.dtype == value.dtype and spec.shape.is_compatible_with(value.shape)
+    return spec.is_compatible_with(value)
