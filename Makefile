@@ -24,4 +24,4 @@ lint: $(VENV)/installed
 	$(BIN)/lint-imports
 
 wheel-check: $(VENV)/installed
-	UV=$(abspath $(BIN))/uv PYTHON=$(abspath $(BIN))/python bash .ci/check-wheel
+	UV=$(abspath $(BIN))/uv PYTHON=$(abspath $(BIN))/python bash .ci/check-wheel $(URL)

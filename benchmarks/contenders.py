@@ -2,6 +2,7 @@
 
 A contender returns two functions: one that trains for some steps and gives the time at which each
 ended, and one that runs inference once. Each imports its own library, and so needs its own process.
+Of the peers, only PyG's GCN is given edge weights: the others are spared that work.
 """
 
 import time
@@ -9,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy.sparse
 
 from benchmarks.workloads import DROPOUT, HEADS, Workload
 
@@ -20,7 +22,8 @@ def tfgraph_model(layer: str, work: Workload) -> Any:
 
     from tfgraph.models.encoders import ENCODERS
 
-    options = {"heads": HEADS} if layer == "gat" else {}
+    layer, rate = _attention_dropout(layer)
+    options = {"heads": HEADS, "attention_dropout": rate} if layer == "gat" else {}
     model = ENCODERS[layer](work.hidden, work.outputs, dropout=DROPOUT, **options)
     model.compile("adam", keras.losses.SparseCategoricalCrossentropy(from_logits=True))
     return model
@@ -31,7 +34,14 @@ def tfgraph_fit(layer: str, work: Workload) -> Contender:
 
     import tfgraph
 
-    graph = tfgraph.from_edges(work.sources, work.targets, features=work.features)
+    is_sparse = np.count_nonzero(work.features) < work.features.size / 10
+    graph = tfgraph.from_edges(
+        work.sources,
+        work.targets,
+        features=scipy.sparse.csr_array(work.features) if is_sparse else work.features,
+        weights=work.weights,
+        directed=work.weights is not None,
+    )
     model = tfgraph_model(layer, work)
 
     def train(steps: int) -> list[float]:
@@ -50,20 +60,24 @@ def pyg(layer: str, work: Workload, csr: bool, device: str = "cpu") -> Contender
     torch.set_default_device(device)
     x, y = torch.tensor(work.features), torch.tensor(work.labels)
     edges = torch.tensor(np.stack([work.sources, work.targets]))
+    layer, rate = _attention_dropout(layer)
+    weights = torch.tensor(work.weights) if work.weights is not None and layer == "gcn" else None
+    links = [edges] if weights is None else [edges, weights]
     if csr:
-        edges = utils.to_torch_csr_tensor(edges, size=len(x))
+        links = [utils.to_torch_csr_tensor(edges.flip(0), weights, size=len(x))]
     first, second = {
         "gcn": lambda: [nn.GCNConv(*widths, cached=True) for widths in _widths(work)],
         "sage": lambda: [nn.SAGEConv(*widths) for widths in _widths(work)],
         "gat": lambda: [
-            nn.GATConv(x.shape[1], work.hidden // HEADS, HEADS),
-            nn.GATConv(work.hidden, work.outputs, HEADS, concat=False),
+            nn.GATConv(x.shape[1], work.hidden // HEADS, HEADS, dropout=rate),
+            nn.GATConv(work.hidden, work.outputs, HEADS, concat=False, dropout=rate),
         ],
     }[layer]()
     optimizer = torch.optim.Adam([*first.parameters(), *second.parameters()])
 
     def forward(training: bool) -> Any:
-        return second(torch.dropout(first(x, edges).relu(), DROPOUT, training), edges)
+        first.training = second.training = training
+        return second(torch.dropout(first(x, *links).relu(), DROPOUT, training), *links)
 
     def step() -> float:
         optimizer.zero_grad()
@@ -81,43 +95,47 @@ def tf_gnn(layer: str, work: Workload, xla: bool) -> Contender:
     os.environ["TF_USE_LEGACY_KERAS"] = "1"
     import tensorflow as tf
     import tensorflow_gnn as tfgnn
+    from tensorflow_gnn import HIDDEN_STATE as STATE
     from tensorflow_gnn.models import gat_v2, gcn, graph_sage
 
+    layer, rate = _attention_dropout(layer)
     loops = np.arange(len(work.features) if layer == "gat" else 0)
     ends = [("n", np.append(end, loops).astype(np.int32)) for end in (work.sources, work.targets)]
     edges = tfgnn.EdgeSet.from_fields(
         sizes=[len(ends[0][1])], adjacency=tfgnn.Adjacency.from_indices(*ends)
     )
-    states = {tfgnn.HIDDEN_STATE: work.features}
+    states = {STATE: work.features}
     nodes = tfgnn.NodeSet.from_fields(sizes=[len(work.features)], features=states)
     graph = tfgnn.GraphTensor.from_pieces(node_sets={"n": nodes}, edge_sets={"e": edges})
 
-    def convolution(units: int, last: bool) -> Callable[[Any], Any]:
+    def convolution(units: int, last: bool) -> Callable[[Any, bool], Any]:
         common = {"receiver_tag": tfgnn.TARGET}
         if layer == "gcn":
             conv = gcn.GCNConv(units, add_self_loops=True, activation=None, **common)
-            return lambda g: conv(g, edge_set_name="e")
+            return lambda g, _: conv(g, edge_set_name="e")
         if layer == "sage":
             conv = graph_sage.GraphSAGEAggregatorConv(units=units, **common)
             own = tf.keras.layers.Dense(units)
-            return lambda g: conv(g, edge_set_name="e") + own(g.node_sets["n"][tfgnn.HIDDEN_STATE])
+            return lambda g, _: conv(g, edge_set_name="e") + own(g.node_sets["n"][STATE])
         channels = units if last else units // HEADS
         merge = "mean" if last else "concat"
         conv = gat_v2.GATv2Conv(
             num_heads=HEADS,
             per_head_channels=channels,
             heads_merge_type=merge,
+            edge_dropout=rate,
             activation=None,
             **common,
         )
-        return lambda g: conv(g, edge_set_name="e")
+        return lambda g, training: conv(g, edge_set_name="e", training=training)
 
     first, second = convolution(work.hidden, False), convolution(work.outputs, True)
 
     def forward(graph: Any, training: bool) -> Any:
-        hidden = tf.nn.relu(first(graph))
+        hidden = tf.nn.relu(first(graph, training))
         hidden = tf.nn.dropout(hidden, DROPOUT) if training else hidden
-        return second(graph.replace_features(node_sets={"n": {tfgnn.HIDDEN_STATE: hidden}}))
+        graph = graph.replace_features(node_sets={"n": {STATE: hidden}})
+        return second(graph, training)
 
     optimizer = tf.keras.optimizers.legacy.Adam()
 
@@ -132,6 +150,10 @@ def tf_gnn(layer: str, work: Workload, xla: bool) -> Contender:
 
     labels, infer = tf.constant(work.labels), tf.function(forward, jit_compile=xla)
     return _stepper(lambda: step(graph, labels).numpy()), lambda: infer(graph, False).numpy()
+
+
+def _attention_dropout(layer: str) -> tuple[str, float]:
+    return ("gat", DROPOUT) if layer == "gat_dropout" else (layer, 0.0)
 
 
 def _widths(work: Workload) -> list[tuple[int, int]]:

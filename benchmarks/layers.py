@@ -6,8 +6,6 @@ Example:
   python -m benchmarks.layers --shapes=5k,19k,human
 """
 
-import concurrent.futures
-import multiprocessing
 import time
 import warnings
 from typing import Any
@@ -15,18 +13,21 @@ from typing import Any
 import numpy as np
 
 from benchmarks.contenders import CONTENDERS
+from benchmarks.processes import call_apart
+from benchmarks.workloads import SHAPES as KNOWN_SHAPES
 from benchmarks.workloads import make_workload
 from tfgraph.cli.command import Command
 
 COMMAND = Command(__doc__)
-SHAPES = COMMAND.texts("shapes", "Of 3k, 5k, 19k, 200k and human; by default 5k,19k,human.")
-LAYERS = COMMAND.texts("layers", "Of gcn, sage and gat; by default all.")
+SHAPES = COMMAND.texts("shapes", f"Of {', '.join(KNOWN_SHAPES)}; by default 5k,19k,human.")
+LAYERS = COMMAND.texts("layers", "Of gcn, sage, gat and gat_dropout; by default the first three.")
 ONLY = COMMAND.texts("peers", "The first letters of the peers to run; by default all.")
+MEASURES = ["Training step, ms", "Inference, ms", "Peak memory, GB", "First step, s"]
 _SECONDS = 1.5  # of steps to time, and at least two
 
 
-def measure(contender: str, cells: list[tuple[str, str]]) -> list[tuple[float, float, float]]:
-    """For each cell: the median step in ms, the median inference in ms, and peak memory in GB."""
+def measure(contender: str, cells: list[tuple[str, str]]) -> list[tuple[float, ...]]:
+    """The `MEASURES` of each cell. The times in ms are medians."""
     warnings.simplefilter("ignore")
     workloads = {shape: make_workload(shape) for shape, _ in cells}
     results = []
@@ -34,12 +35,13 @@ def measure(contender: str, cells: list[tuple[str, str]]) -> list[tuple[float, f
         with open("/proc/self/clear_refs", "w") as file:
             file.write("5")  # starts the peak afresh
         train, infer = CONTENDERS[contender](layer, workloads[shape])
-        steps = np.diff(train(3))
+        start = time.time()
+        first, *steps = np.diff([start, *train(3)])
         if (more := int(_SECONDS / steps[-1])) > 3:
             steps = np.diff(train(more))
         peak = _peak_gigabytes()
         calls = [_seconds(infer) for _ in range(1 + int(np.clip(more, 1, 9)))][1:]
-        results.append((1e3 * float(np.median(steps)), 1e3 * float(np.median(calls)), peak))
+        results.append((1e3 * np.median(steps), 1e3 * np.median(calls), peak, first))
     return results
 
 
@@ -58,13 +60,9 @@ def main() -> None:
     shapes, layers = SHAPES.value or ["5k", "19k", "human"], LAYERS.value or ["gcn", "sage", "gat"]
     cells = [(shape, layer) for layer in layers for shape in shapes]
     names = [name for name in CONTENDERS if name.startswith(("tfgraph", *(ONLY.value or [""])))]
-    results = []
-    for name in names:
-        spawn = multiprocessing.get_context("spawn")
-        with concurrent.futures.ProcessPoolExecutor(1, spawn) as process:
-            results.append(process.submit(measure, name, cells).result())
-    table = np.array(results)  # [contenders, cells, measures]
-    for index, title in enumerate(["Training step, ms", "Inference, ms", "Peak memory, GB"]):
+    # [contenders, cells, measures]
+    table = np.array([call_apart(measure, name, cells) for name in names])
+    for index, title in enumerate(MEASURES):
         print(f"\n{title}\n\n| graph | layer | {' | '.join(names)} | best peer / tfgraph |")
         print("|---|---|" + "--:|" * (len(names) + 1))
         for (shape, layer), row in zip(cells, table[:, :, index].T, strict=True):

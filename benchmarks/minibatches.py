@@ -2,23 +2,21 @@
 
     python -m benchmarks.minibatches graphs     # PROTEINS, beside PyG
     python -m benchmarks.minibatches sampled    # beside TF-GNN's in-memory sampler and layers
-    python -m benchmarks.minibatches scale --nodes=2000000    # time and memory, tfgraph alone
+    python -m benchmarks.minibatches scale      # time and memory up to 2,000,000 nodes
 
 PyG's NeighborLoader needs pyg-lib or torch-sparse, which have no wheel on PyPI.
 """
 
 import argparse
-import concurrent.futures
-import multiprocessing
 import os
 import resource
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks.processes import call_apart, real_data
 from tfgraph.data.benchmarks import read_data
 from tfgraph.data.graph_data import GraphData, Split, numbered
 from tfgraph.data.labels import Labels
@@ -177,7 +175,7 @@ def scale(nodes: int) -> None:
 
 
 def _proteins() -> Any:
-    return read_data(Path(os.environ["TFGRAPH_DATA"], "benchmarks", "PROTEINS"))
+    return read_data(real_data("benchmarks", "PROTEINS"))
 
 
 def _first(count: int) -> Split:
@@ -228,20 +226,17 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("work", choices=["graphs", "sampled", "scale"])
-    parser.add_argument("--nodes", type=int, default=NODES)
     arguments = parser.parse_args()
     if arguments.work == "scale":
-        scale(arguments.nodes)
+        for nodes in (NODES, 10 * NODES):
+            call_apart(scale, nodes)
         return
     contenders, epochs = {
         "graphs": ([tfgraph_graphs, pyg_graphs], 10),
         "sampled": ([tfgraph_sampled, tfgnn_sampled], 3),
     }[arguments.work]
     for make in contenders:
-        with concurrent.futures.ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn")
-        ) as pool:
-            first, usual = pool.submit(_time, make, epochs).result()
+        first, usual = call_apart(_time, make, epochs)
         print(f"{make.__name__:<26} {1e3 * usual:6.0f} ms an epoch (the first: {first:.1f} s)")
 
 

@@ -33,13 +33,17 @@ print(seconds, int(kilobytes) * 1024 / 1e9)
 """
 
 
-def write_string_links(path: Path) -> None:
-    """Every pair in both directions, grouped by the first protein, as STRING has them."""
+def write_string_links(path: Path, pairs: int = PAIRS) -> pl.Series:
+    """Every pair in both directions, grouped by the first protein, as STRING has them.
+
+    Returns:
+        The proteins' ids.
+    """
     random = np.random.default_rng(0)
     numbers = np.sort(random.choice(500_000, PROTEINS, replace=False))
     ids = pl.Series([f"9606.ENSP{number:011}" for number in numbers])
-    first, second = random.integers(PROTEINS, size=(2, PAIRS))
-    scores = np.minimum(150 + random.exponential(150, PAIRS).astype(int), 999)
+    first, second = random.integers(PROTEINS, size=(2, pairs))
+    scores = np.minimum(150 + random.exponential(150, pairs).astype(int), 999)
     sources, targets = np.append(first, second), np.append(second, first)
     order = sources.argsort(kind="stable")
     links = {
@@ -48,8 +52,7 @@ def write_string_links(path: Path) -> None:
         "combined_score": np.tile(scores, 2)[order],
     }
     pl.DataFrame(links).write_csv(path, separator=" ")
-    with path.open("rb") as text, gzip.open(f"{path}.gz", "wb", compresslevel=4) as packed:
-        shutil.copyfileobj(text, packed)
+    return ids
 
 
 def measure(statement: str, path: Path) -> tuple[float, float]:
@@ -63,6 +66,8 @@ def main(folder: Path) -> None:
     links = folder / "9606.protein.links.txt"
     if not links.exists():
         write_string_links(links)
+        with links.open("rb") as text, gzip.open(f"{links}.gz", "wb", compresslevel=4) as packed:
+            shutil.copyfileobj(text, packed)
     for path in (links, Path(f"{links}.gz")):
         bare, bare_peak = measure("polars.read_csv(path, separator=' ')", path)
         ours, peak = measure("read_network(path)", path)

@@ -9,29 +9,21 @@ Both take walks of 40 nodes, a window of 10 and 128 dimensions, and use every co
 
 import argparse
 import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmarks import processes
 from tfgraph.data.benchmarks import read_data
 from tfgraph.data.graph_data import GraphData
 from tfgraph.tasks.probe import Probe
 
 
-def timed(*command: object) -> float:
-    start = time.perf_counter()
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
-    return time.perf_counter() - start
-
-
 def run_tfgraph(arguments: argparse.Namespace, scratch: Path) -> tuple[float, np.ndarray]:
-    seconds = timed(
-        *(sys.executable, "-m", "trainers.embed", f"--data={arguments.data}"),
+    seconds, *_ = processes.tfgraph(
+        *("train", "embed", f"--data={arguments.data}"),
         *(f"--output={scratch / 'run'}", "--objective=walks", "--encoder=table", "--noprobe"),
         *(f"--epochs={arguments.walks}", f"--p={arguments.p}", f"--q={arguments.q}"),
     )
@@ -45,7 +37,7 @@ def run_pecanpy(
     edges, output = scratch / "edges.edg", scratch / "vectors.npz"
     np.savetxt(edges, np.stack([data.sources, data.targets], 1), "%d", "\t")
     mode = "FirstOrderUnweighted" if arguments.p == arguments.q == 1 else "SparseOTF"
-    seconds = timed(
+    seconds, *_ = processes.run(
         *(arguments.pecanpy, f"--input={edges}", f"--output={output}", f"--mode={mode}"),
         *(f"--num-walks={arguments.walks}", f"--p={arguments.p}", f"--q={arguments.q}"),
         *("--walk-length=39", f"--workers={os.cpu_count()}"),  # it counts steps, not nodes
@@ -60,17 +52,16 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--data", required=True, help="A folder with edges.tsv and labels.tsv.")
-    parser.add_argument("--pecanpy", required=True, help="Its command, in its own environment.")
+    parser.add_argument("--pecanpy", help="Its command, in its own environment.")
     parser.add_argument("--walks", type=int, default=10, help="From each node.")
     parser.add_argument("--p", type=float, default=1.0)
     parser.add_argument("--q", type=float, default=1.0)
     arguments = parser.parse_args()
     data = read_data(arguments.data)
     with tempfile.TemporaryDirectory() as scratch:
-        results = {
-            "tfgraph": run_tfgraph(arguments, Path(scratch)),
-            "PecanPy": run_pecanpy(arguments, Path(scratch), data),
-        }
+        results = {"tfgraph": run_tfgraph(arguments, Path(scratch))}
+        if arguments.pecanpy:
+            results["PecanPy"] = run_pecanpy(arguments, Path(scratch), data)
     probe = Probe(data, 0.5, seed=0)
     for name, (seconds, vectors) in results.items():
         score = probe(vectors)["test"]["micro_f1"]

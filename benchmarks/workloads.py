@@ -1,10 +1,10 @@
 """The graphs and model sizes on which layers are timed."""
 
 import dataclasses
-import os
-from pathlib import Path
 
 import numpy as np
+
+from benchmarks.processes import real_data
 
 HEADS, DROPOUT = 4, 0.5
 # nodes, directed edges, and the widths of features, hidden layer and output
@@ -14,12 +14,14 @@ SHAPES = {
     "human": (None, None, (128, 128, 40)),
     "3k": (3_000, 30_000, (96, 64, 7)),
     "200k": (200_000, 2_000_000, (32, 64, 10)),
+    "words": (2_700, 10_500, (1433, 64, 7)),  # as Cora: one feature in 80 is not zero
+    "directed": (12_000, 300_000, (48, 96, 12)),  # and weighted
 }
 
 
 @dataclasses.dataclass(frozen=True)
 class Workload:
-    """An undirected graph, with each edge in both directions and sorted by target."""
+    """Edges sorted by target. Without `weights` they are undirected, and listed both ways."""
 
     sources: np.ndarray
     targets: np.ndarray
@@ -27,6 +29,7 @@ class Workload:
     labels: np.ndarray
     hidden: int
     outputs: int
+    weights: np.ndarray | None = None
 
 
 def make_workload(name: str) -> Workload:
@@ -35,16 +38,21 @@ def make_workload(name: str) -> Workload:
     if nodes is None or edges is None:
         from tfgraph.proteins.organism import OrganismFiles, read_organism
 
-        network = Path(os.environ["TFGRAPH_DATA"], "organisms", name, "network.tsv.gz")
+        network = real_data("organisms", name, "network.tsv.gz")
         organism = read_organism(OrganismFiles(network=network))
         nodes, pairs = len(organism.proteins), np.stack([organism.sources, organism.targets], 1)
     else:
         pairs = _power_law_pairs(nodes, edges // 2, random)
-    targets, sources = np.unique(np.concatenate([pairs, pairs[:, ::-1]]), axis=0).T.astype(np.int64)
+    mirrored, weights = pairs[:, ::-1], None
+    if name == "directed":
+        mirrored = _power_law_pairs(nodes, len(pairs), random)[:, ::-1]
+        weights = random.uniform(0.1, 1, 2 * len(pairs)).astype(np.float32)
+    targets, sources = np.unique(np.concatenate([pairs, mirrored]), axis=0).T.astype(np.int64)
     features = random.normal(size=(nodes, width)).astype(np.float32)
-    return Workload(
-        sources, targets, features, random.integers(outputs, size=nodes), hidden, outputs
-    )
+    if name == "words":
+        features = (random.random(features.shape) < 1 / 80).astype(np.float32)
+    labels = random.integers(outputs, size=nodes)
+    return Workload(sources, targets, features, labels, hidden, outputs, weights)
 
 
 def _power_law_pairs(nodes: int, count: int, random: np.random.Generator) -> np.ndarray:
