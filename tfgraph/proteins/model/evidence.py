@@ -58,9 +58,7 @@ class Evidence:
         self.states = gnn(query.graph, query.embeddings)
         self.domain_votes = votes.DomainVotes(query, voters, likeness)
         turnout = tf.gather(self.domain_votes.turnouts[0], self.domain_votes.of_protein)
-        informed = tf.reduce_any(turnout > _SOME_TURNOUT, 1) | tf.reduce_any(
-            query.embeddings != 0, 1
-        )
+        informed = tf.reduce_any(tf.concat([turnout > _SOME_TURNOUT, query.embeddings != 0], 1), 1)
         self.neighbourhood = Neighbourhood(query.graph, informed)
 
         self.known_counts = count(query.known_terms, len(aspects))
