@@ -53,6 +53,11 @@ def index_pairs(rows: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
     return tf.stack([tf.cast(rows, tf.int64), tf.cast(columns, tf.int64)], 1)
 
 
+def pair_keys(rows: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
+    """One int64 for each pair, which sorts as the pairs do."""
+    return tf.cast(rows, tf.int64) * 2**31 + tf.cast(columns, tf.int64)
+
+
 def sort_and_merge(
     rows: tf.Tensor, columns: tf.Tensor, values: tf.Tensor, bound: tf.Tensor
 ) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:

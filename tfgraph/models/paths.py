@@ -102,9 +102,6 @@ class Paths:
         return places.value_rowids(), tf.gather(self._columns, places.values)
 
     def _is_edge(self, rows: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
-        keys = tf.concat([self._key(self._rows, self._columns), [tf.int64.max]], 0)
-        wanted = self._key(rows, columns)
+        keys = tf.concat([edges.pair_keys(self._rows, self._columns), [tf.int64.max]], 0)
+        wanted = edges.pair_keys(rows, columns)
         return tf.gather(keys, tf.searchsorted(keys, wanted)) == wanted
-
-    def _key(self, rows: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
-        return tf.cast(rows, tf.int64) * 2**31 + tf.cast(columns, tf.int64)

@@ -17,7 +17,11 @@ def expand(splits: tf.Tensor, keys: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         For each item, the place of its key in `keys`, and its position.
     """
     starts = tf.gather(splits, keys)
-    lengths = tf.gather(splits, keys + 1) - starts
+    return spans(starts, tf.gather(splits, keys + 1) - starts)
+
+
+def spans(starts: tf.Tensor, lengths: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """Lays runs of positions end to end: the run that each item belongs to, and its position."""
     owner = owners(lengths)
     offsets = starts - tf.cumsum(lengths, exclusive=True)
     return owner, tf.range(tf.size(owner)) + tf.gather(offsets, owner)

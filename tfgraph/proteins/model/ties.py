@@ -1,11 +1,9 @@
 """How closely an edge ties two proteins. Partners in one complex share their other partners."""
 
-from typing import Any
-
 import tensorflow as tf
 
-from tfgraph.graphs.edges import counting_order
-from tfgraph.proteins.model.lists import count, owners, select
+from tfgraph.graphs.edges import counting_order, pair_keys
+from tfgraph.proteins.model.lists import count, select, spans
 
 # Triangles of three hubs say little, and in a dense network would be nearly all of the work.
 HUB_DEGREE = 256
@@ -32,15 +30,13 @@ def triangles(rows: tf.Tensor, columns: tf.Tensor, degree: tf.Tensor) -> tf.Tens
     # A wedge is an upward edge and a later one from the same corner.
     later = tf.gather(tf.cumsum(count(corners, size)), corners) - tf.range(tf.size(corners)) - 1
     wedges_before = tf.cumsum(tf.cast(later, tf.int64), exclusive=True)
-    keys = tf.concat([_key(rows, columns), [tf.int64.max]], 0)
+    keys = tf.concat([pair_keys(rows, columns), [tf.int64.max]], 0)
 
     def add_block(start: tf.Tensor, found: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         end = tf.searchsorted(wedges_before, [wedges_before[start] + _WEDGES_AT_ONCE])[0]
-        owner = owners(later[start:end])
+        owner, second = spans(tf.range(start, end) + 1, later[start:end])
         first = start + owner
-        skipped = tf.gather(tf.cumsum(later[start:end], exclusive=True), owner)
-        second = first + 1 + tf.range(tf.size(owner)) - skipped
-        wanted = _key(tf.gather(ends, first), tf.gather(ends, second))
+        wanted = pair_keys(tf.gather(ends, first), tf.gather(ends, second))
         third = tf.searchsorted(keys, wanted)
         first, second, third = select(tf.gather(keys, third) == wanted, first, second, third)
         sides = tf.concat([tf.gather(places, first), tf.gather(places, second), third], 0)
@@ -54,7 +50,3 @@ def triangles(rows: tf.Tensor, columns: tf.Tensor, degree: tf.Tensor) -> tf.Tens
     )
     mirror = counting_order(columns, size)
     return found + tf.gather(found, mirror)
-
-
-def _key(rows: Any, columns: Any) -> tf.Tensor:
-    return tf.cast(rows, tf.int64) * 2**31 + tf.cast(columns, tf.int64)
