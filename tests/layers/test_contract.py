@@ -75,7 +75,7 @@ def with_gradients(function, layer, x):
 @pytest.mark.parametrize("path", [*PATHS, "fused"])
 def test_values_and_gradients_match_dense_maths(name, path, monkeypatch):
     if path == "fused":  # the CSR path as large graphs take it
-        monkeypatch.setattr("tfgraph.ops.xla._WORTH_COMPILING", 0)
+        monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
     layer, equation = LAYERS[name][0](), LAYERS[name][1]
 
     @PATHS.get(path, PATHS["csr"])
@@ -89,6 +89,27 @@ def test_values_and_gradients_match_dense_maths(name, path, monkeypatch):
         expected = with_gradients(lambda x, e=edge_list: equation(layer, x, *e), layer, x)
         for pair in zip(actual, expected, strict=True):
             assert_close(*pair)
+
+
+@every_layer
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_graph_that_a_function_closes_over_matches_dense_maths(name, whole, monkeypatch):
+    """Its edges are laid out in bundles. Here most rows need two."""
+    monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
+    layer, equation = LAYERS[name][0](), LAYERS[name][1]
+    x, *edges = random_arrays(0, edges=200)
+    graph, x = tfgraph.pack(graph_of(x, *edges)), tf.constant(x)
+
+    @tf.function(autograph=False, jit_compile=whole or None)
+    def run(x):
+        return with_gradients(lambda x: output(layer, tfgraph.with_states(graph, x)), layer, x)
+
+    actual = run(x)
+    expected = with_gradients(lambda x: equation(layer, x, *edges), layer, x)
+    for pair in zip(actual, expected, strict=True):
+        assert_close(*pair, 1e-4)
+    ops = {op.type for op in run.get_concrete_function(x).graph.get_operations()}
+    assert not ops & {"SparseMatrixMatMul", "UnsortedSegmentSum"} or "readout" in name
 
 
 @every_layer

@@ -55,7 +55,7 @@ def test_fit_predict_and_save(kind, tmp_path):
 @pytest.mark.parametrize("kind", [models.GCN, models.GraphSAGE])
 def test_the_shortcuts_of_fit_change_no_weight(kind, directed, monkeypatch):
     """`fit` aggregates features once, reuses a symmetric matrix and compiles dense stretches."""
-    monkeypatch.setattr("tfgraph.ops.xla._WORTH_COMPILING", 0)
+    monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
     random = np.random.default_rng(0)
     edges, x, y = random.integers(9, size=(2, 30)), random.normal(size=(9, 3)), np.arange(9) % 2
     graph = tfgraph.from_edges(*edges, features=x, weights=random.random(30), directed=directed)
@@ -87,15 +87,15 @@ def test_the_whole_step_under_xla_matches_the_csr_path():
 
 
 def test_predictions_on_many_sizes_trace_once_and_keep_nothing():
-    from tfgraph.ops.packed import _STRUCTURES
+    from tfgraph.ops.constants import _REMEMBERED
 
-    model, before = models.GAT(hidden=4, outputs=2, heads=2), len(_STRUCTURES)
+    model, before = models.GAT(hidden=4, outputs=2, heads=2), len(_REMEMBERED)
     model(communities(0)[0])
     for size in range(2, 42):
         assert model.predict(communities(size, size)[0]).shape == (size, 2)
-    assert model.predict_function.experimental_get_tracing_count() == 1
+    assert model._steps().predict.shared.function.experimental_get_tracing_count() == 1
     gc.collect()
-    assert len(_STRUCTURES) <= before + 2
+    assert len(_REMEMBERED) <= before + 2
 
 
 def functional():

@@ -61,7 +61,7 @@ def test_the_proximity_loss_is_the_dense_squared_error(blocks):
 def test_the_skip_gram_loss_is_that_of_its_pairs(blocks):
     task = task_for(blocks(), "walks", walk_length=5, window=2, negatives=3, batch_size=4)
     model, batch = task.build_model(), next(task.batches(0, Share()))
-    z, (_, walks, negatives), expected = model(task.graph).numpy(), batch, 0
+    z, (walks, negatives), expected = model(task.graph).numpy(), batch, 0
     window = [(i, j) for i in range(5) for j in range(5) if 0 < abs(i - j) <= 2]
     for walk in walks.numpy():
         losses = [np.logaddexp(0, -z[walk[i]] @ z[walk[j]]) for i, j in window]
@@ -71,7 +71,7 @@ def test_the_skip_gram_loss_is_that_of_its_pairs(blocks):
 
 
 def test_jaccard_targets_equal_networkx(blocks, as_networkx):
-    _, pairs, similarity = next(task_for(data := blocks(), "jaccard").batches(0, Share()))
+    pairs, similarity = next(task_for(data := blocks(), "jaccard").batches(0, Share()))
     near = [set(neighbours) for neighbours in as_networkx(data).adj.values()]
     expected = [len(near[a] & near[b]) / len(near[a] | near[b]) for a, b in pairs.numpy()]
     np.testing.assert_allclose(similarity, expected, rtol=1e-6)
@@ -80,7 +80,8 @@ def test_jaccard_targets_equal_networkx(blocks, as_networkx):
 @pytest.mark.parametrize("features", [True, False])
 def test_infomax_contrasts_with_shuffled_features(blocks, features):
     task = task_for(blocks(features=features), "infomax")
-    model, ((real, fake, _),) = task.build_model(), task.batches(0, Share())
+    model, ((shuffled, _),) = task.build_model(), task.batches(0, Share())
+    real, fake = task.graph, tfgraph.with_states(task.graph, shuffled)
     np.testing.assert_array_equal(*(np.sort(tfgraph.node_states(each), 0) for each in (real, fake)))
     assert not np.allclose(model.local(real), model.local(fake), atol=0.01)
 

@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from tfgraph.ops.packed import STATE, Graph, Packed, pack, with_states
-from tfgraph.ops.sparse import project
+from tfgraph.ops.project import project
 
 Shapes = dict[str, Any]
 register = keras.saving.register_keras_serializable(package="tfgraph")
@@ -74,6 +74,10 @@ class GraphConv(GraphLayer):
     @property
     def output_width(self) -> int:
         return self.units
+
+    def working_size(self, nodes: int, edges: int) -> int:
+        """About how many numbers the layer holds during a training step that XLA compiles whole."""
+        return 3 * nodes * self.output_width
 
     def build_kernels(self, width: int) -> None:
         raise NotImplementedError

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from tfgraph.layers.base import GraphLayer, dropout_rate, fresh_symbols, register
 from tfgraph.ops import dropout
+from tfgraph.ops.gradients import custom_gradient
 from tfgraph.ops.packed import STATE, Packed, with_states
 from tfgraph.ops.xla import fused, length
 
@@ -60,7 +61,7 @@ def _activate_and_drop(
     if activation is not keras.activations.relu:
         return _drop(activation(states), *keys, rate)
 
-    @tf.custom_gradient
+    @custom_gradient
     def relu_and_drop(states: tf.Tensor) -> Any:
         # The output is positive exactly where the gradient passes, so no mask need be kept.
         result = _relu_and_drop(states, *keys, rate)

@@ -6,9 +6,9 @@ import keras
 import tensorflow as tf
 
 from tfgraph.layers.base import GraphConv, dropout_rate, positive_integer, register
-from tfgraph.ops.attend import attend, attention_weights
+from tfgraph.ops.attention import attend, attention_weights
 from tfgraph.ops.packed import STATE, Graph, Packed, pack
-from tfgraph.ops.sparse import project
+from tfgraph.ops.project import project
 
 
 @register
@@ -61,6 +61,9 @@ class GATConv(GraphConv):
     def output_width(self) -> int:
         return self.units * self.heads if self.concat else self.units
 
+    def working_size(self, nodes: int, edges: int) -> int:
+        return self.heads * (nodes * (5 * self.units + 24) + 3 * edges)
+
     def build_kernels(self, width: int) -> None:
         self.kernel = self.add_kernel("kernel", (width, self.heads * self.units))
         self.sender_attention, self.receiver_attention = (
@@ -70,31 +73,27 @@ class GATConv(GraphConv):
 
     def convolve(self, graph: Packed, training: bool) -> tf.Tensor:
         rate = self.attention_dropout if training else 0.0
-        heads = [
-            attend(graph, *head, rate, self.seed_generator.next() if rate else None)
-            for head in self._heads(graph)
-        ]
+        seeds = [self.seed_generator.next() for _ in range(self.heads) if rate]
+        values = tf.cast(self.project(graph[STATE], self.kernel), tf.float32)
+        sending, receiving = self._scores(graph)
+        heads = attend(graph, values, sending, receiving, rate, seeds)
         return tf.concat(heads, 1) if self.concat else tf.add_n(heads) / self.heads
 
     def attention(self, graph: Graph) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """Senders [edges], receivers [edges] and their alphas [edges, heads], without dropout."""
         graph = pack(graph, self.edge_set)
-        alphas = [attention_weights(graph, *scores) for _, *scores in self._heads(graph)]
-        return graph["edges"][:, 1], graph["edges"][:, 0], tf.stack(alphas, 1)
+        alphas = attention_weights(graph, *self._scores(graph))
+        return graph["edges"][:, 1], graph["edges"][:, 0], alphas
 
-    def _heads(self, graph: Packed) -> list[tuple[tf.Tensor, tf.Tensor, tf.Tensor]]:
-        """Each head's values, sending scores and receiving scores, in float32."""
-        values = self.project(graph[STATE], self.kernel)
+    def _scores(self, graph: Packed) -> list[tf.Tensor]:
+        """The sending and the receiving scores, each [nodes, heads] and in float32."""
         # a . (x W) = x (W a), which is one thin product for all heads.
         kernel = tf.reshape(tf.cast(self.kernel, tf.float32), [-1, self.heads, self.units])
         scorers = [
             tf.reduce_sum(kernel * tf.cast(attention, tf.float32), 2)
             for attention in (self.sender_attention, self.receiver_attention)
         ]
-        scores = project(graph[STATE], tf.concat(scorers, 1))
-        scores = tf.unstack(tf.transpose(scores), 2 * self.heads)
-        values = tf.split(tf.cast(values, tf.float32), self.heads, axis=1)
-        return list(zip(values, scores[: self.heads], scores[self.heads :], strict=True))
+        return tf.split(project(graph[STATE], tf.concat(scorers, 1)), 2, axis=1)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {

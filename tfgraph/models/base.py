@@ -7,8 +7,9 @@ import tensorflow as tf
 import tensorflow_gnn as tfgnn
 
 from tfgraph.layers.base import register
-from tfgraph.models import export
-from tfgraph.models.feeding import as_batch, as_packed_dataset, pack_graphs, relaxed_spec
+from tfgraph.models import epochs, export
+from tfgraph.models.feeding import as_batch, as_packed_dataset, pack_graphs
+from tfgraph.models.steps import Steps
 from tfgraph.ops.packed import STATE, Packed, mark_if_symmetric, pack, pack_arrays
 
 
@@ -35,23 +36,28 @@ class _TakesGraphs(_Base):
         """Adds to a graph that will be trained on many times whatever can be computed once."""
         return graph
 
-    def _resolve_auto_jit_compile(self) -> bool:
-        # Keras would choose XLA on any GPU, and then compile again for each size of graph.
-        return False
+    def _resolve_auto_jit_compile(self) -> None:
+        """Leaves it open. On a GPU Keras would say yes, and compile for each size of graph."""
 
     def fit(self, x: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
         """As in Keras. One GraphTensor is one batch: `sample_weight` picks the nodes to learn."""
+        valid = kwargs.pop("validation_data", None)
+        valid_is_graph = isinstance(valid, tuple | list) and isinstance(valid[0], tfgnn.GraphTensor)
         if isinstance(x, tfgnn.GraphTensor):
             if kwargs.get("validation_split"):
                 raise ValueError(
                     "A graph cannot be split. Pass `validation_data=(graph, labels, mask)`."
                 )
-            x, y = self._one_batch(x, y, kwargs.pop("sample_weight", None)).repeat(), None
+            batch = x, y, kwargs.pop("sample_weight", None)
+            kwargs.pop("shuffle", None)
+            is_plain = not args and kwargs.keys() <= epochs.OPTIONS and self._trains_as_usual()
+            if is_plain and (valid is None or valid_is_graph):
+                return self._fit_one_graph(batch, valid, kwargs)
+            x, y = self._one_batch(*batch).repeat(), None
             kwargs["steps_per_epoch"] = kwargs.get("steps_per_epoch") or 1
-        valid = kwargs.get("validation_data")
-        if isinstance(valid, tuple | list) and isinstance(valid[0], tfgnn.GraphTensor):
-            valid = self._one_batch(*valid)
-        kwargs |= {"validation_data": as_packed_dataset(valid)}
+        kwargs["validation_data"] = (
+            self._one_batch(*valid) if valid_is_graph else as_packed_dataset(valid)
+        )
         if isinstance(x, tf.data.Dataset):
             kwargs.setdefault("shuffle", False)
         return super().fit(as_packed_dataset(x), y, *args, **kwargs)
@@ -65,17 +71,14 @@ class _TakesGraphs(_Base):
     def predict(self, x: Any, *args: Any, **kwargs: Any) -> Any:
         if not isinstance(x, tfgnn.GraphTensor):
             return super().predict(as_packed_dataset(x), *args, **kwargs)
-        if kwargs.get("callbacks") or self.run_eagerly or self.jit_compile:
+        if kwargs.get("callbacks") or self.run_eagerly:
             return super().predict(tf.data.Dataset.from_tensors(pack(x)), *args, **kwargs)
         return self.predict_on_batch(x)
 
     def predict_on_batch(self, x: Any) -> Any:
         if not isinstance(x, tfgnn.GraphTensor) or self.run_eagerly:
             return super().predict_on_batch(pack_graphs(x))
-        self.make_predict_function()
-        batch = [(pack(x),)]
-        # Traced once for any size, so later graphs never wait.
-        outputs = self.predict_function.get_concrete_function(relaxed_spec(batch))(batch)
+        outputs = self._steps().predict.on(x)()
         return keras.tree.map_structure(keras.ops.convert_to_numpy, outputs)
 
     def train_on_batch(self, x: Any, *args: Any, **kwargs: Any) -> Any:
@@ -107,11 +110,37 @@ class _TakesGraphs(_Base):
         self._loss_tracker.update_state(loss * replicas, sample_weight=rows)
         return loss
 
+    def _trains_as_usual(self) -> bool:
+        """Whether the model is compiled, for one device, with this class's own steps."""
+        return (
+            self.compiled
+            and not self.run_eagerly
+            and self.steps_per_execution == 1
+            and self.distribute_strategy is tf.distribute.get_strategy()
+            and not tf.distribute.has_strategy()
+            and type(self).train_step is _TakesGraphs.train_step
+            and type(self).evaluate is _TakesGraphs.evaluate
+        )
+
+    def _fit_one_graph(self, batch: Any, valid: Any, options: dict[str, Any]) -> Any:
+        self._assert_compile_called("fit")
+        if not self.built:
+            self(batch[0])
+        if not self.optimizer.built:  # a step that made variables would be traced twice
+            self.optimizer.build(self.trainable_weights)
+        steps = self._steps()
+        train = steps.train.on(*as_batch(*batch))
+        validate = valid and steps.validate.on(*as_batch(*valid))
+        return epochs.fit_epochs(self, train, validate, **options)
+
+    def _steps(self) -> Steps:
+        self.make_predict_function()  # which `compile` drops, along with Keras's other traces
+        if not hasattr(self.predict_function, "graph_steps"):
+            self.predict_function.graph_steps = Steps(self)
+        return self.predict_function.graph_steps
+
     def _one_batch(self, graph: Any, y: Any = None, sample_weight: Any = None) -> tf.data.Dataset:
-        graph = self.prepare(pack(graph))
-        if "aggregated" in graph:
-            graph |= {"aggregated_columns": tf.transpose(graph["aggregated"])}
-        return tf.data.Dataset.from_tensors(as_batch(graph, y, sample_weight))
+        return tf.data.Dataset.from_tensors(as_batch(self.prepare(pack(graph)), y, sample_weight))
 
     def export(self, filepath: Any, format: str = "tf_saved_model", **kwargs: Any) -> None:
         """Writes a SavedModel that takes a graph of any size as plain tensors."""

@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_gnn as tfgnn
 
-from tfgraph.ops.packed import Packed, pack
+from tfgraph.ops.packed import Graph, pack
 
 
 def pack_graphs(nest: Any) -> Any:
@@ -20,7 +20,7 @@ def pack_graphs(nest: Any) -> Any:
     return tf.nest.map_structure(pack_if_graph, nest)
 
 
-def as_batch(graph: Packed, y: Any, sample_weight: Any) -> tuple[Any, ...]:
+def as_batch(graph: Graph, y: Any = None, sample_weight: Any = None) -> tuple[Any, ...]:
     """(x, y, sample_weight) as tensors, without the parts that are missing."""
     parts = [part for part in (y, sample_weight) if part is not None]
     return (graph, *(_as_tensors(part) for part in parts))

@@ -11,7 +11,7 @@
 A block of a sample may add `receiving`, the degrees of its first nodes: only those get a sum.
 """
 
-import weakref
+import functools
 from typing import Any, TypeAlias
 
 import tensorflow as tf
@@ -20,15 +20,13 @@ import tensorflow_gnn as tfgnn
 from tfgraph.errors import InputError
 from tfgraph.graphs import build, edges
 from tfgraph.graphs.build import STATE
+from tfgraph.ops.constants import are_constant, remembered
 from tfgraph.ops.gradients import is_watched
 from tfgraph.ops.sparse import SparseMatrix
 from tfgraph.ops.xla import inside_xla, length
 
 Packed = dict[str, Any]
 Graph: TypeAlias = tfgnn.GraphTensor | Packed
-
-# Kept for as long as the edge tensors live, and found by their identity.
-_STRUCTURES: dict[tuple[int, ...], Packed] = {}
 
 
 def pack(graph: Graph, edge_set: str | None = None) -> Packed:
@@ -92,16 +90,10 @@ def mark_if_symmetric(graph: Packed) -> Packed:
 
 def _remembered_structure(sources: Any, targets: Any, weights: Any, num_nodes: Any) -> Packed:
     tensors = [tensor for tensor in (sources, targets, weights) if tensor is not None]
-    varies = any(tf.is_symbolic_tensor(tensor) or is_watched(tensor) for tensor in tensors)
-    if varies or not isinstance(num_nodes, int):
-        return _structure(sources, targets, weights, num_nodes)
-    key = (num_nodes, *map(id, tensors))
-    if key not in _STRUCTURES:
-        with tf.init_scope():  # once, even for a graph that a tf.function closes over
-            _STRUCTURES[key] = _structure(sources, targets, weights, num_nodes)
-        for tensor in tensors:
-            weakref.finalize(tensor, _STRUCTURES.pop, key, None)
-    return _STRUCTURES[key]
+    make = functools.partial(_structure, sources, targets, weights, num_nodes)
+    if isinstance(num_nodes, int) and are_constant(tensors):
+        return remembered(("structure", num_nodes), tensors, make)
+    return make()
 
 
 def _structure(sources: Any, targets: Any, weights: Any, num_nodes: Any) -> Packed:

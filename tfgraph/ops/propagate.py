@@ -2,12 +2,13 @@
 
 import tensorflow as tf
 
+from tfgraph.ops.bundles import bundled_if_constant
 from tfgraph.ops.packed import Packed, adjacency, of_receivers
 
 
 def neighbour_sum(graph: Packed, states: tf.Tensor) -> tf.Tensor:
     """A x: the weighted sum over the nodes that send to each node."""
-    return adjacency(graph) @ states
+    return bundled_if_constant(adjacency(graph)) @ states
 
 
 def neighbour_mean(graph: Packed, states: tf.Tensor) -> tf.Tensor:

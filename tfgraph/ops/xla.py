@@ -1,14 +1,17 @@
 """When XLA is in charge, and when it is worth calling in."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.compiler.tf2xla.python.xla import remove_dynamic_dimension_size
+from tensorflow.compiler.tf2xla.python import xla
 
 # Below this many elements, compiling takes longer than a training run would save.
-_WORTH_COMPILING = 100_000
+WORTH_COMPILING = 100_000
+# XLA allocates a function's working memory in one block, which above 32 MB the C library maps
+# and zeroes anew for each call. Larger steps are faster as several functions.
+FITS_ONE_KERNEL = 8_000_000
 
 
 def inside_xla() -> bool:
@@ -25,7 +28,7 @@ def worth_compiling(*arguments: Any) -> bool:
         return False
     leaves = tf.nest.flatten(arguments, expand_composites=True)
     sizes = [leaf.shape.num_elements() for leaf in leaves if tf.is_tensor(leaf)]
-    return None not in sizes and max(sizes, default=0) >= _WORTH_COMPILING
+    return None not in sizes and max(sizes, default=0) >= WORTH_COMPILING
 
 
 def fused(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -39,6 +42,11 @@ def fused(function: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
+def unfused(*tensors: tf.Tensor) -> Sequence[tf.Tensor]:
+    """Makes XLA store `tensors`, and share nothing between what reads them and any other kernel."""
+    return xla.optimization_barrier(*tensors) if inside_xla() else tensors
+
+
 def length(tensor: tf.Tensor | tf.SparseTensor, axis: int = 0) -> Any:
     """The size along an axis: a Python int where it is known, so that shapes stay fixed."""
     known = tensor.shape[axis]
@@ -49,4 +57,4 @@ def padded_length(count: Any) -> Any:
     """`count`, or the most it can be in a padded batch, for ops that XLA gives fixed shapes."""
     if isinstance(count, int) or not inside_xla():
         return count
-    return tf.size(remove_dynamic_dimension_size(tf.range(count), 0))
+    return tf.size(xla.remove_dynamic_dimension_size(tf.range(count), 0))

@@ -46,7 +46,8 @@ class Task(abc.ABC):
         """One epoch of nests of tensors, with graphs as GraphTensors or packed.
 
         They depend on nothing but the task's seed and `epoch`, so that a resumed run repeats an
-        unbroken one. Every share has equally many, even if some then hold no example.
+        unbroken one. Every share has equally many, even if some then hold no example. A graph
+        that never changes is faster left out, for `loss` to read from the task.
         """
 
     @abc.abstractmethod

@@ -76,15 +76,15 @@ class CommunityTask(UnlabelledTask):
         guidance = 0 if self.is_table else max(1 - epoch / _GUIDED_EPOCHS, 0)
         for batch in np.array_split(order, -(-len(order) // size) if size else 1):
             parts = self.edges[share.of(batch)], self.weights[share.of(batch)], self.guide
-            yield self.graph, *map(tf.constant, parts), tf.constant(guidance, tf.float32)
+            yield *map(tf.constant, parts), tf.constant(guidance, tf.float32)
 
     def loss(self, model: keras.Model, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
-        graph, edges, weights, guide, guidance = batch
-        logits = model(graph, training=True)
+        edges, weights, guide, guidance = batch
+        logits = model(self.graph, training=True)
         memberships = tf.nn.softmax(logits)
         ends = tf.gather(memberships, edges)
         inside = tf.reduce_sum(weights * tf.reduce_sum(ends[:, 0] * ends[:, 1], 1))
-        volumes = tf.linalg.matvec(memberships, graph["degree"], transpose_a=True)
+        volumes = tf.linalg.matvec(memberships, self.graph["degree"], transpose_a=True)
         by_chance = tf.reduce_sum(tf.square(volumes / tf.reduce_sum(volumes)))
         astray = tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(guide, logits))
         count = tf.cast(tf.size(weights), tf.float32)

@@ -16,7 +16,7 @@ from tfgraph.graphs.proximity import proximity_factors
 from tfgraph.models.around_encoder import make_smoothing_encoder
 from tfgraph.models.embedders import InfomaxEmbedder, LookupTable
 from tfgraph.models.export import Outputs
-from tfgraph.ops.packed import STATE, Packed, with_states
+from tfgraph.ops.packed import STATE, with_states
 from tfgraph.settings.embed import EmbedSettings
 from tfgraph.settings.encoder import EncoderSettings
 from tfgraph.tasks.base import Metrics, Share
@@ -90,19 +90,20 @@ class InfomaxTask(EmbedTask):
     def batches(self, epoch: int, share: Share) -> Iterator[Any]:
         size = len(self.data.nodes)
         order = np.random.default_rng([self.seed, epoch]).permutation(size)
-        yield self.graph, self._shuffled(order), tf.constant(share.of(np.arange(size)))
+        yield self._shuffled(order), tf.constant(share.of(np.arange(size)))
 
-    def _shuffled(self, order: np.ndarray) -> Packed:
+    def _shuffled(self, order: np.ndarray) -> Any:
         states = self.graph[STATE]
         if isinstance(states, tf.SparseTensor):
             indices = tf.stack([tf.gather(order, states.indices[:, 0]), states.indices[:, 1]], 1)
             moved = tf.SparseTensor(indices, states.values, states.dense_shape)
-            return with_states(self.graph, tf.sparse.reorder(moved))
-        return with_states(self.graph, tf.gather(states, order))
+            return tf.sparse.reorder(moved)
+        return tf.gather(states, order)
 
     def loss(self, model: keras.Model, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
-        graph, shuffled, rows = batch
-        real, fake = model.local(graph, training=True), model.local(shuffled, training=True)
+        shuffled, rows = batch
+        real = model.local(self.graph, training=True)
+        fake = model.local(with_states(self.graph, shuffled), training=True)
         summary = tf.linalg.matvec(model.critic, tf.sigmoid(tf.reduce_mean(real, 0)))
         losses = tf.nn.softplus(-tf.linalg.matvec(real, summary))
         losses += tf.nn.softplus(tf.linalg.matvec(fake, summary))
@@ -127,15 +128,11 @@ class ProximityTask(EmbedTask):
         return self.make_table(self.factors) if self.is_table else super().build_model()
 
     def batches(self, epoch: int, share: Share) -> Iterator[Any]:
-        yield (
-            self.graph,
-            tf.constant(self.factors),
-            tf.constant(share.of(np.arange(len(self.factors)))),
-        )
+        yield tf.constant(self.factors), tf.constant(share.of(np.arange(len(self.factors))))
 
     def loss(self, model: keras.Model, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
-        graph, factors, rows = batch
-        embeddings = model(graph, training=True)
+        factors, rows = batch
+        embeddings = model(self.graph, training=True)
         # With X = [Z, F] and Y = [Z, -F], row i of the error is x_i Y', of square x_i Y'Y x_i'.
         signed = tf.concat([embeddings, -factors], 1)
         own = tf.gather(tf.concat([embeddings, factors], 1), rows)

@@ -51,11 +51,11 @@ class SkipGramTask(WalkingTask):
             negatives = np.searchsorted(
                 noise, rng.random(self.settings.negatives) * noise[-1], "right"
             )
-            yield self.graph, tf.constant(share.of(walks)), tf.constant(negatives)
+            yield tf.constant(share.of(walks)), tf.constant(negatives)
 
     def loss(self, model: keras.Model, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
-        graph, walks, negatives = batch
-        embeddings = model(graph, training=True)
+        walks, negatives = batch
+        embeddings = model(self.graph, training=True)
         return summed(_skip_gram(embeddings, walks, negatives, self._closeness))
 
     @functools.cached_property
@@ -91,15 +91,15 @@ class JaccardTask(WalkingTask):
         pairs = np.concatenate([walks[..., :2], walks[..., ::2], strangers], 1)
         similarity = self.similarity(pairs.reshape(-1, 2)).reshape(pairs.shape[:2])
         for parts in zip(pairs, similarity, strict=True):
-            yield self.graph, *(tf.constant(share.of(part)) for part in parts)
+            yield [tf.constant(share.of(part)) for part in parts]
 
     def similarity(self, pairs: np.ndarray) -> np.ndarray:
         common = count_paths(self.graph, pairs).numpy()[:, COUNTS.index("common_neighbours")]
         return common / np.maximum(self._degree[pairs].sum(1) - common, 1)
 
     def loss(self, model: keras.Model, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
-        graph, pairs, similarity = batch
-        ends = tf.gather(model(graph, training=True), pairs)
+        pairs, similarity = batch
+        ends = tf.gather(model(self.graph, training=True), pairs)
         return summed(tf.square(tf.reduce_sum(ends[:, 0] * ends[:, 1], 1) - similarity))
 
     @functools.cached_property

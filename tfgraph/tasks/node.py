@@ -65,7 +65,6 @@ class NodeTask(Task):
     def batches(self, epoch: int, share: Share) -> Iterable[Any]:
         if share not in self._batches:
             self._batches[share] = {
-                "graph": self._seen_graph,
                 "rows": tf.constant(share.of(self.train_rows), tf.int32),
                 "labels": tf.constant(self.labels.values[share.of(self.split.train)]),
             }
@@ -73,10 +72,10 @@ class NodeTask(Task):
         return [self._batches[share] | {"consistency": tf.constant(weight, tf.float32)}]
 
     def loss(self, model: NodePredictor, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
-        outputs = model(batch["graph"], training=True)
+        outputs = model(self._seen_graph, training=True)
         losses = self.objective.losses(tf.gather(outputs, batch["rows"]), batch["labels"])
         if self.consistency:
-            losses += batch["consistency"] * _disagreement(outputs, model(batch["graph"]))
+            losses += batch["consistency"] * _disagreement(outputs, model(self._seen_graph))
         return tf.reduce_sum(losses), tf.cast(tf.size(losses), tf.float32)
 
     def validate(self, model: NodePredictor) -> Metrics:
@@ -121,7 +120,8 @@ class NodeTask(Task):
 
     def _prepared(self, data: GraphData) -> Packed:
         # What is prepared depends on no trained weight, so any of this task's models will do.
-        return self._model.prepare(pack(self.inputs.graph(data)))
+        with tf.init_scope():
+            return self._model.prepare(pack(self.inputs.graph(data)))
 
     def _scores(self, model: NodePredictor, nodes: np.ndarray) -> Metrics:
         if not len(nodes):

@@ -9,12 +9,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from tfgraph.models.traces import Traces
 from tfgraph.settings.training import TrainingSettings
 from tfgraph.tasks.base import Share, Task
 from tfgraph.training.optimizer import Adam
 from tfgraph.training.padding import Padding, unpad
 from tfgraph.training.strategy import choose_strategy
-from tfgraph.training.traces import Traces
 
 _EPOCHS_TO_MEASURE = 2
 

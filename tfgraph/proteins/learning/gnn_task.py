@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 from scipy.sparse import csr_array
 
+from tfgraph.ops.gradients import custom_gradient
 from tfgraph.proteins.learning.subject import Subject
 from tfgraph.proteins.metrics import cafa_scores, mean_fmax
 from tfgraph.proteins.model import FunctionModel, votes
@@ -115,7 +116,7 @@ class GnnTask(Task):
         return raise_ancestors(matrix, catalogue.ontology)
 
 
-@tf.custom_gradient
+@custom_gradient
 def _cross_entropy(logits: tf.Tensor, labels: tf.Tensor, weights: tf.Tensor) -> Any:
     """The weighted sum. Written out, it needs one sigmoid; autodiff takes three times as long."""
     labels = tf.cast(labels, tf.float32)

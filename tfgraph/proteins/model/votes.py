@@ -174,7 +174,7 @@ def known_votes(query: Query) -> dict[str, KnownVote]:
     itself = tf.math.unsorted_segment_sum(values**2, proteins, query.size)
     return {
         "neighbours": KnownVote(network.times, None, 0.02),
-        "paralogs": KnownVote(lambda y: members.times(members.times(y, True)), itself, 0.1),
+        "paralogs": KnownVote(lambda y: members.times(members.transposed().times(y)), itself, 0.1),
         "second neighbours": KnownVote(lambda y: network.times(network.times(y)), returning, 0.01),
     }
 

@@ -1,5 +1,7 @@
 """Calls a tf.function on batches of many shapes, at the same cost each time."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -10,14 +12,22 @@ class Traces:
 
     tf.function would also remember each shape that it met. For dicts it then searches them one
     by one, which soon takes longer than a small graph's whole step.
+
+    Args:
+        relax: Makes of the arguments what a new trace is for. By default, their very shapes.
     """
 
-    def __init__(self, function: Any) -> None:
-        self.function = function
+    def __init__(self, function: Any, relax: Callable[[Any], Any] = tuple) -> None:
+        self.function, self.relax = function, relax
         self._traces: list[tuple[Any, list[tf.TypeSpec], Any]] = []
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.trace_for(*arguments)(*arguments)
+        return self.bind(*arguments)()
+
+    def bind(self, *arguments: Any) -> Callable[[], Any]:
+        """The call, ready to be made. A trace's own `__call__` would check everything again."""
+        trace, leaves = self.trace_for(*arguments), tf.nest.flatten(arguments, True)
+        return functools.partial(trace._call_flat, leaves, trace.captured_inputs)
 
     def trace_for(self, *arguments: Any) -> Any:
         """`arguments` are nests of tensors."""
@@ -25,7 +35,7 @@ class Traces:
         for known, specs, trace in self._traces:
             if known == nest and all(map(_fits, specs, leaves)):
                 return trace
-        trace = self.function.get_concrete_function(*arguments)
+        trace = self.function.get_concrete_function(*self.relax(arguments))
         self._traces.append((nest, tf.nest.flatten(trace.structured_input_signature), trace))
         return trace
 

@@ -1,0 +1,64 @@
+"""The layout in bundles gives SciPy's products, and attention the CSR path's values."""
+
+import gc
+
+import keras
+import numpy as np
+import pytest
+import scipy.sparse
+import tensorflow as tf
+
+import tfgraph
+from tests.layers.test_contract import assert_close, graph_of, output, random_arrays, with_gradients
+from tfgraph.ops.bundles import BundledMatrix
+from tfgraph.ops.constants import _REMEMBERED
+from tfgraph.ops.sparse import SparseMatrix
+
+
+@pytest.mark.parametrize(
+    ("lengths", "width"),
+    [([0], 1), ([0, 0, 3], 2), ([15, 16, 17, 0, 32, 33, 1], 7), ([100, 2, 49], 40), ([5] * 30, 2)],
+)
+def test_products_equal_scipys(lengths, width):
+    random, shape = np.random.default_rng(0), (len(lengths), width)
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    columns, values = random.integers(width, size=len(rows)), random.random(len(rows), np.float32)
+    expected = scipy.sparse.coo_array((values, (rows, columns)), shape)
+    indices = tf.constant(np.stack([rows, columns], 1))
+    matrix = BundledMatrix.of(SparseMatrix(indices, tf.constant(values), shape))
+    for ours, theirs in ((matrix, expected), (matrix.transposed(), expected.T)):
+        dense = random.random((theirs.shape[1], 3), np.float32)
+        assert_close(ours.times(tf.constant(dense)), theirs.toarray() @ dense)
+        assert_close(ours.row_sums(), theirs.sum(axis=1))
+
+
+def test_bundles_are_freed_with_their_matrix():
+    gc.collect()
+    before = set(_REMEMBERED)
+    matrix = SparseMatrix(tf.constant([[0, 1]], tf.int64), tf.ones(1), (2, 2))
+    BundledMatrix.of(matrix).transposed()
+    assert len(set(_REMEMBERED) - before) == 2
+    del matrix
+    assert set(_REMEMBERED) <= before
+
+
+@pytest.mark.parametrize("whole", [False, True])
+@pytest.mark.parametrize(("rate", "scale"), [(0.5, 1), (0.0, 100)])
+def test_attention_with_dropout_or_huge_scores(rate, scale, whole, monkeypatch):
+    """test_pitfalls.py checks the eager results against dense maths."""
+    monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
+    x, *edges = random_arrays(1, edges=200)
+    graph, x = tfgraph.pack(graph_of(x, *edges)), tf.constant(x)
+    results = []
+    for wrap in (lambda f: f, tf.function(autograph=False, jit_compile=whole or None)):
+        keras.utils.set_random_seed(0)
+        layer = tfgraph.layers.GATConv(3, heads=2, attention_dropout=rate, seed=1)
+        layer(graph)
+        layer.sender_attention.assign(scale * layer.sender_attention)
+
+        def run(x, layer=layer):
+            return output(lambda g: layer(g, training=True), tfgraph.with_states(graph, x))
+
+        results.append(wrap(lambda x, run=run, layer=layer: with_gradients(run, layer, x))(x))
+    for pair in zip(*results, strict=True):
+        assert_close(*pair, 1e-3)

@@ -1,0 +1,169 @@
+"""`fit` and `predict` on one GraphTensor do what Keras's own loops would, by a shorter way."""
+
+import gc
+import weakref
+
+import keras
+import numpy as np
+import pytest
+import scipy.sparse
+import tensorflow as tf
+
+import tfgraph
+from tests.layers.test_contract import assert_close
+from tests.models.test_keras import LOSS, communities
+from tfgraph import models
+
+THROUGH_KERAS = {"steps_per_epoch": 1}
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
+
+
+def compiled(kind=models.GCN, loss=LOSS, **options):
+    keras.utils.set_random_seed(0)
+    model = kind(8, 2, dropout=0.3)
+    model.compile(keras.optimizers.Adam(0.05), loss, weighted_metrics=["accuracy"], **options)
+    return model
+
+
+class Recorder(keras.callbacks.Callback):
+    def __init__(self):
+        super().__init__()
+        self.calls = []
+        for stage in ("train", "test", "epoch", "train_batch", "test_batch"):
+            for name in (f"on_{stage}_begin", f"on_{stage}_end"):
+                setattr(self, name, lambda *args, name=name, **kw: self.note(name, *args, **kw))
+
+    def note(self, name, *arguments, logs=None):
+        if logs is None and arguments and isinstance(arguments[-1], dict):
+            *arguments, logs = arguments
+        self.calls.append((name, tuple(arguments), {k: round(v, 4) for k, v in logs.items()}))
+
+
+def test_callbacks_see_what_they_would_in_keras():
+    graph, labels = communities(0)
+    train, seen = np.arange(60) < 40, []
+    for route in ({}, THROUGH_KERAS):
+        model, recorder = compiled(), Recorder()
+        history = model.fit(
+            graph,
+            labels,
+            sample_weight=train,
+            validation_data=(graph, labels, ~train),
+            validation_freq=2,
+            initial_epoch=1,
+            epochs=9,
+            callbacks=[recorder, keras.callbacks.EarlyStopping("loss", min_delta=9, patience=4)],
+            verbose=0,
+            **route,
+        )
+        seen.append((recorder.calls, history.epoch, history.params, sorted(history.history)))
+    assert seen[0] == seen[1]
+    assert seen[0][1] == [1, 2, 3, 4, 5]
+
+
+def test_backup_and_restore_resumes(tmp_path):
+    class Interrupt(keras.callbacks.Callback):
+        def on_epoch_begin(self, epoch, logs=None):
+            if epoch == 2:
+                raise KeyboardInterrupt
+
+    (graph, labels), model = communities(0), compiled()
+    backup = keras.callbacks.BackupAndRestore(tmp_path)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(graph, labels, epochs=4, callbacks=[backup, Interrupt()], verbose=0)
+    assert model.fit(graph, labels, epochs=4, callbacks=[backup], verbose=0).epoch == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("kind", "jit_compile", "sparse"),
+    [
+        (models.GCN, "auto", True),
+        (models.GraphSAGE, False, True),
+        (models.GraphSAGE, True, False),
+        (models.GAT, "auto", False),
+    ],
+)
+def test_compiled_steps_train_the_weights_that_keras_would(kind, jit_compile, sparse, monkeypatch):
+    graph, labels = communities(0)
+    if sparse:
+        states = scipy.sparse.csr_array(np.maximum(tfgraph.node_states(graph), 0))
+        graph = tfgraph.with_states(graph, states)
+    options = {"epochs": 3, "verbose": 0, "validation_data": (graph, labels)}
+    plain = compiled(kind)
+    expected = plain.fit(graph, labels, **options, **THROUGH_KERAS).history
+    monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
+    model = compiled(kind, jit_compile=jit_compile)
+    for name, values in model.fit(graph, labels, **options).history.items():
+        assert_close(values, expected[name], 1e-4)
+    assert model._steps().train.own[graph].whole == bool(jit_compile)
+    assert_close(model.predict(graph), plain(graph), 1e-3)
+
+
+def test_a_label_out_of_range_is_refused_before_it_does_harm(as_if_large):
+    (graph, labels), model = communities(0), compiled()
+    model.fit(graph, labels, verbose=0)
+    before = model.predict(graph)
+    with pytest.raises(tf.errors.InvalidArgumentError, match="label value of 2"):
+        model.fit(graph, labels + 1, verbose=0)
+    np.testing.assert_array_equal(model.predict(graph), before)
+
+
+def test_a_loss_that_xla_cannot_compile(as_if_large):
+    def loss(labels, logits):
+        one = tf.numpy_function(lambda: np.float32(1), [], tf.float32)
+        return LOSS(labels, logits) * tf.reshape(one, [])
+
+    graph, labels = communities(0)
+    losses = [
+        compiled(loss=each).fit(graph, labels, epochs=2, verbose=0).history["loss"]
+        for each in (loss, LOSS)
+    ]
+    assert_close(*losses)
+
+
+def test_a_users_layer_keeps_its_checks(as_if_large):
+    class Checked(models.GCN):
+        def call(self, graph, training=False):
+            tf.debugging.assert_less(tf.cast(self.optimizer.iterations, tf.int32), 1, "too late")
+            return super().call(graph, training)
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match="too late"):
+        compiled(Checked).fit(*communities(0), epochs=2, verbose=0)
+
+
+def test_new_labels_weights_and_optimizers_take_effect(as_if_large):
+    (graph, labels), model = communities(0), compiled()
+    for wanted in (labels, 1 - labels):
+        model.fit(graph, wanted, epochs=60, verbose=0)
+        assert np.mean(model.predict(graph).argmax(1) == wanted) > 0.9
+    assert model._steps().train.own[graph].traces.function.experimental_get_tracing_count() == 1
+    before = model(graph)
+    model.compile(keras.optimizers.SGD(0.0), LOSS)
+    model.fit(graph, labels, verbose=0)
+    np.testing.assert_array_equal(model(graph), before)
+
+
+def test_a_stream_of_graphs_is_not_compiled_one_by_one_nor_kept(as_if_large):
+    model, kept = compiled(), []
+    for size in range(20, 40, 2):
+        graph, labels = communities(size, size)
+        model.fit(graph, labels, verbose=0)
+        assert_close(model.predict(graph), model(graph))
+        kept.append(weakref.ref(tfgraph.pack(graph)["edges"]))
+    del graph
+    gc.collect()
+    assert not any(edges() is not None for edges in kept)
+    for steps in (model._steps().train, model._steps().predict):
+        assert steps.shared.function.experimental_get_tracing_count() == 1
+
+
+def test_a_graph_does_not_keep_the_models_that_it_trained(as_if_large):
+    graph, labels = communities(0)
+    (model := compiled()).fit(graph, labels, verbose=0)
+    model = weakref.ref(model)
+    gc.collect()
+    assert model() is None

@@ -1,0 +1,147 @@
+"""A model's training, validation or prediction step on one GraphTensor.
+
+A step that is traced for one graph is the fastest, since the kernels then lay that graph out once
+and are compiled. That takes about a second, so further graphs share a step that fits any size.
+"""
+
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import tensorflow as tf
+import tensorflow_gnn as tfgnn
+
+from tfgraph.layers import GraphConv
+from tfgraph.models.feeding import relaxed_spec
+from tfgraph.models.traces import Traces
+from tfgraph.ops import xla
+from tfgraph.ops.packed import STATE, Packed, pack
+
+_OWN_TRACES = 2
+
+
+class Step:
+    """One kind of step, traced for each of the first few large graphs and once for all others."""
+
+    def __init__(self, model: keras.Model) -> None:
+        self.model = model
+        self.shared = Traces(_function(self.run, model.jit_compile), relaxed_spec)
+        self.own = weakref.WeakKeyDictionary[tfgnn.GraphTensor, _OwnTrace]()
+        self._spare = _OWN_TRACES
+
+    def run(self, graph: Packed, *targets: Any) -> Any:
+        raise NotImplementedError
+
+    def prepare(self, graph: Packed, has_own_trace: bool) -> Packed:
+        return graph
+
+    def rehearse(self, graph: Packed, *targets: Any) -> None:
+        """Runs the checks that XLA would drop, such as of the labels' range. Changes no weight."""
+        self.run(graph, *targets)
+
+    def on(self, graph: tfgnn.GraphTensor, *targets: Any) -> Callable[[], Any]:
+        """The step, ready to be run any number of times."""
+        if graph in self.own:
+            return self.own[graph].on(*targets)
+        packed = pack(graph)
+        if not self.model.built:
+            self.model(packed)
+        if not self._spare or (size := _working_size(self.model, packed)) < xla.WORTH_COMPILING:
+            return self.shared.bind(self.prepare(packed, False), *targets)
+        self._spare -= 1
+        self.own[graph] = _OwnTrace(self, packed, _may_compile_whole(self.model, size))
+        return self.own[graph].on(*targets)
+
+
+class PredictStep(Step):
+    def run(self, graph: Packed, *targets: Any) -> Any:
+        return self.model.predict_step((graph,))
+
+
+class ValidationStep(Step):
+    """Returns the metrics of its one batch alone."""
+
+    def run(self, graph: Packed, *targets: Any) -> Any:
+        self.model.reset_metrics()
+        return self.model.test_step((graph, *targets))
+
+    def prepare(self, graph: Packed, has_own_trace: bool) -> Packed:
+        return dict(self.model.prepare(graph))
+
+
+class TrainStep(ValidationStep):
+    def run(self, graph: Packed, *targets: Any) -> Any:
+        self.model.reset_metrics()
+        return self.model.train_step((graph, *targets))
+
+    def prepare(self, graph: Packed, has_own_trace: bool) -> Packed:
+        graph = super().prepare(graph, has_own_trace)
+        if has_own_trace and "aggregated" in graph:
+            graph["aggregated_columns"] = tf.transpose(graph["aggregated"])
+        return graph
+
+    def rehearse(self, graph: Packed, *targets: Any) -> None:
+        super().run(graph, *targets)
+
+
+class Steps:
+    def __init__(self, model: keras.Model) -> None:
+        self.train, self.validate = TrainStep(model), ValidationStep(model)
+        self.predict = PredictStep(model)
+
+
+class _OwnTrace:
+    """Closes over its graph. What `prepare` adds may depend on weights, and so is passed in.
+
+    Args:
+        whole: Whether XLA is to compile all of the step as one.
+    """
+
+    def __init__(self, step: Step, graph: Packed, whole: bool) -> None:
+        self.step, self.graph, self.whole = step, graph, whole
+        self.traces: Traces | None = None
+
+    def on(self, *targets: Any) -> Callable[[], Any]:
+        prepared = self.step.prepare(self.graph, True)
+        added = {key: part for key, part in prepared.items() if part is not self.graph.get(key)}
+        if self.whole and (targets or not self.traces):
+            self.step.rehearse(prepared, *targets)
+        self.traces = self.traces or self._trace(added, *targets)
+        return self.traces.bind(added, *targets)
+
+    def _trace(self, *arguments: Any) -> Traces:
+        run, graph = self.step.run, self.graph
+        function = _function(lambda added, *targets: run(graph | added, *targets), self.whole)
+        if self.whole and not self.step.model.jit_compile:
+            try:
+                function.experimental_get_compiler_ir(*arguments)("hlo")
+            except ValueError:  # the user's loss or metric has an op that XLA lacks
+                self.whole = False
+                return self._trace(*arguments)
+        return Traces(function)
+
+
+def _function(run: Callable[..., Any], whole: bool | None) -> Any:
+    return tf.function(run, jit_compile=whole or None, autograph=False)
+
+
+def _working_size(model: keras.Model, graph: Packed) -> int:
+    nodes, edges = len(graph["degree"]), len(graph["edges"])
+    convolutions = [layer for layer in model._flatten_layers() if isinstance(layer, GraphConv)]
+    size = sum(layer.working_size(nodes, edges) for layer in convolutions)
+    if convolutions and isinstance(states := graph[STATE], tf.SparseTensor):
+        size += len(states.values) * max(layer.output_width for layer in convolutions)
+    return size
+
+
+def _may_compile_whole(model: keras.Model, size: int) -> bool:
+    """Unless asked, no user's layer is compiled: XLA would ignore its checks and random seeds."""
+    if model.jit_compile is not None:
+        return bool(model.jit_compile)
+    return size <= xla.FITS_ONE_KERNEL and all(
+        type(layer).__module__.startswith(("keras.", "tfgraph."))
+        and layer.supports_jit
+        and not isinstance(layer, keras.layers.Lambda)
+        for layer in model._flatten_layers()
+    )

@@ -1,0 +1,73 @@
+"""The weight of an edge, from the scores of its two ends."""
+
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tfgraph.ops import dropout
+from tfgraph.ops.sparse import Matrix
+from tfgraph.ops.xla import length, unfused
+
+SLOPE = 0.2
+# While the senders' scores span less than this, one shift for all cannot underflow a softmax.
+_SAFE_SPAN = 30.0
+
+
+class Scores(NamedTuple):
+    """What each node gives to the edges that it sends and receives. The keys decide dropout."""
+
+    sending: tf.Tensor
+    receiving: tf.Tensor
+    shift: tf.Tensor
+    receiving_key: tf.Tensor | None = None
+    sending_key: tf.Tensor | None = None
+
+
+class Weights(NamedTuple):
+    """Each edge's p, the slope of its LeakyReLU, and what dropout multiplies it by."""
+
+    p: tf.Tensor
+    slope: tf.Tensor
+    factor: tf.Tensor | float
+
+
+def stable_shift(incoming: Matrix, sending: tf.Tensor, receiving: tf.Tensor) -> tf.Tensor:
+    """For each receiver, a bound on its scores that is tight enough for a stable softmax."""
+    sending, receiving = tf.stop_gradient(sending), tf.stop_gradient(receiving)
+
+    def largest_sender() -> tf.Tensor:
+        receivers, senders = incoming.ends()
+        receivers += tf.zeros_like(senders)
+        sent = tf.math.unsorted_segment_max(tf.gather(sending, senders), receivers, length(sending))
+        return tf.maximum(sent, sending)
+
+    top = tf.reduce_max(sending)
+    narrow = top - tf.reduce_min(sending) < _SAFE_SPAN
+    bound = tf.cond(narrow, lambda: top + tf.zeros_like(sending), largest_sender)
+    return tf.nn.leaky_relu(bound + receiving, SLOPE)
+
+
+def weigh_loops(scores: Scores, rate: float) -> Weights:
+    """The weights of the self-loops, or of any edges whose ends' scores are side by side."""
+    score = scores.sending + scores.receiving
+    slope = tf.where(score > 0, 1.0, SLOPE)
+    # XLA computes an exponential that is fused with gathers one number at a time.
+    p = tf.exp(*unfused(score * slope - scores.shift))
+    if not rate:
+        return Weights(p, slope, 1.0)
+    kept = dropout.kept(scores.receiving_key, scores.sending_key, rate)
+    return Weights(p, slope, tf.where(kept, 1 / (1 - rate), 0.0))
+
+
+def weigh_edges(receivers: tf.Tensor, senders: tf.Tensor, scores: Scores, rate: float) -> Weights:
+    """A self-loop among these edges weighs 0."""
+    is_loop = receivers == senders
+    is_loop = is_loop[..., None] if scores.sending.shape.rank > 1 else is_loop
+    ends = Scores(
+        tf.where(is_loop, -float("inf"), tf.gather(scores.sending, senders)),
+        tf.gather(scores.receiving, receivers),
+        tf.gather(scores.shift, receivers),
+        dropout.keys_at(scores.receiving_key, receivers) if rate else None,
+        dropout.keys_at(scores.sending_key, senders) if rate else None,
+    )
+    return weigh_loops(ends, rate)
