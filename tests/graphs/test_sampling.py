@@ -73,7 +73,7 @@ def test_full_fan_out_equals_the_whole_graph(name):
     encoder = make_encoder(ENCODERS[name], data, 3)
     features = encoder.inputs_spec.features(data)
     sampler = NeighbourSampler(data.adjacency(), features, [ALL] * encoder.settings.layers)
-    (sample,) = sampler.dataset(lambda: [(seeds, 0)])
+    (sample,) = sampler.dataset(range(1), lambda _: (seeds, 0))
     assert isinstance(sample, tfgnn.GraphTensor)
 
     def with_gradients(function):

@@ -145,6 +145,8 @@ def test_replicas_together_see_the_single_device_batches(kind, tmp_path):
     alone = losses(1, Share())
     np.testing.assert_allclose(losses(1, Share(0, 2)) + losses(1, Share(1, 2)), alone, rtol=1e-5)
     assert alone[:, 1].sum() == len(task.split.train)
+    following = losses(2, Share())  # from the stream that ran ahead, and then from a new one
+    np.testing.assert_array_equal(losses(2, Share()), following)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ context's "reached" counts the nodes within 0 to K hops. Nodes carry their "id",
 and "loop_gap" that they have in the whole graph, so that normalisation is that of the whole graph.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ import tensorflow as tf
 import tensorflow_gnn as tfgnn
 
 from tfgraph.graphs import build
+from tfgraph.graphs.buffers import aligned_empty
 
 ALL = -1
 Arrays = dict[str, Any]
@@ -40,27 +41,31 @@ class NeighbourSampler:
 
     def dataset(
         self,
-        batches: Callable[[], Iterable[tuple[np.ndarray, int]]],
+        steps: range,
+        batch_at: Callable[[int], tuple[np.ndarray, int]],
         convert: Callable[[tfgnn.GraphTensor], Any] = lambda sample: sample,
     ) -> tf.data.Dataset:
-        """A GraphTensor for each (distinct seed nodes, random key) that `batches()` yields.
+        """A GraphTensor for each step, for one reader at a time.
 
         Args:
+            batch_at: Gives a step's distinct seed nodes and its random key.
             convert: Applied to each. Unlike a further `map`, this does not copy the features.
         """
+        scratch = self.scratch()
+        template = self.sample(np.zeros(0, np.int32), 0, scratch)
+        like = tf.nest.flatten(template)
+
+        def draw(step: np.int64) -> list[np.ndarray]:
+            return list(tf.nest.flatten(self.sample(*batch_at(int(step)), scratch)))
 
         @tf.autograph.experimental.do_not_convert
-        def assemble(*parts: tf.Tensor) -> Any:
+        def assemble(step: tf.Tensor) -> Any:
+            parts = tf.numpy_function(draw, [step], [tf.as_dtype(array.dtype) for array in like])
+            for part, array in zip(parts, like, strict=True):
+                part.set_shape([None, *array.shape[1:]])
             return convert(self.as_graph(tf.nest.pack_sequence_as(template, parts)))
 
-        def generate() -> Iterator[tuple[np.ndarray, ...]]:
-            scratch = self.scratch()
-            for seeds, key in batches():
-                yield tuple(tf.nest.flatten(self.sample(seeds, key, scratch)))
-
-        template = self.sample(np.zeros(0, np.int32), 0, self.scratch())
-        specs = [tf.TensorSpec([None, *a.shape[1:]], a.dtype) for a in tf.nest.flatten(template)]
-        return tf.data.Dataset.from_generator(generate, output_signature=tuple(specs)).map(assemble)
+        return tf.data.Dataset.range(steps.start, steps.stop).map(assemble)
 
     def scratch(self) -> np.ndarray:
         """Working space for `sample`, which leaves it as it found it. One for each thread."""
@@ -154,6 +159,7 @@ def _hash(nodes: np.ndarray, key: int) -> np.ndarray:
 def _rows(features: Any, nodes: np.ndarray) -> Any:
     """Dense rows, or the row splits, columns and values of sparse ones."""
     if not scipy.sparse.issparse(features):
-        return np.take(features, nodes, axis=0)
+        rows = aligned_empty((len(nodes), features.shape[1]), features.dtype)
+        return np.take(features, nodes, axis=0, out=rows, mode="clip")  # "raise" would buffer
     rows = features[nodes]
     return rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data

@@ -13,15 +13,18 @@ import tensorflow as tf
 import tensorflow_gnn as tfgnn
 
 from tfgraph.graphs import build, edges
+from tfgraph.graphs.buffers import as_tensor
 from tfgraph.graphs.sampling import ALL, NeighbourSampler
-from tfgraph.layers import Linear
+from tfgraph.layers import GraphConv, Linear
+from tfgraph.layers.base import LinearConv
 from tfgraph.models.feeding import relaxed_spec
 from tfgraph.models.node_encoder import NodeEncoder
+from tfgraph.models.traces import Traces
 from tfgraph.ops.packed import STATE, Packed
 from tfgraph.ops.xla import length
 
 _VALUES_A_CHUNK = 1 << 25  # of the senders' states: 128 MB
-_EDGES_A_NODE = 4  # of a chunk, for each node of the graph
+_EDGES_A_NODE = 12  # of a chunk, for each node of the graph
 
 
 def as_blocks(sample: tfgnn.GraphTensor) -> list[Packed]:
@@ -58,7 +61,7 @@ class LayerByLayer:
     ) -> None:
         self.encoder, self.features = encoder, features
         self._sampler = NeighbourSampler(adjacency, features, [ALL])
-        self._layers: dict[int, Any] = {}
+        self._layers = [self._trace(index) for index in range(len(encoder.stack.convolutions))]
 
     def __call__(self, nodes: np.ndarray) -> np.ndarray:
         """The encoder's result for `nodes`. Only the states that those depend on are computed."""
@@ -75,20 +78,17 @@ class LayerByLayer:
             width = max(states.shape[1], layer.input_width, layer.output_width)
             states = np.zeros((adjacency.shape[0], layer.output_width), np.float32)
             for chunk in _chunks(adjacency, np.flatnonzero(needed[index]), width):
-                states[chunk] = self._run(index, self._sampler.sample(chunk, 0, scratch))
+                sample = self._sampler.sample(chunk, 0, scratch)
+                states[chunk] = self._layers[index](tf.nest.map_structure(as_tensor, sample))
         self._sampler.features = self.features
         return states[nodes]
 
-    def _run(self, index: int, sample: dict[str, Any]) -> tf.Tensor:
+    def _trace(self, index: int) -> Traces:
         def layer(sample: dict[str, Any]) -> tf.Tensor:
             (block,) = as_blocks(self._sampler.as_graph(sample))
             return _run_layer(self.encoder, index, block, sample["reached"][0], False)
 
-        sample = tf.nest.map_structure(tf.constant, sample)
-        if index not in self._layers:
-            signature = [relaxed_spec(sample)]
-            self._layers[index] = tf.function(layer, input_signature=signature, autograph=False)
-        return self._layers[index](sample)
+        return Traces(tf.function(layer, autograph=False), relaxed_spec)
 
 
 def _block(senders: Any, receivers: Any, weights: Any, nodes: Any, size: tf.Tensor) -> Packed:
@@ -106,14 +106,20 @@ def _run_layer(
 ) -> tf.Tensor:
     if index == 0:
         block = encoder.stack.drop_input(encoder.enter(block, training), training=training)
-    layer = encoder.stack.convolutions[index]
-    if layer.output_width >= layer.input_width:
-        prepared = layer.prepare(block | {"receiving": block["degree"][:receivers]})
-        block |= {key: prepared[key] for key in prepared.keys() & {"aggregated"}}
-    # Once the neighbours are summed, the dense work need only be done for the receivers.
-    if "aggregated" in block or (isinstance(layer, Linear) and isinstance(block[STATE], tf.Tensor)):
-        block |= {STATE: block[STATE][:receivers]}
+    block = _cut_to_receivers(encoder.stack.convolutions[index], block, receivers)
     return encoder.stack.stage(index, block, training)[STATE][:receivers]
+
+
+def _cut_to_receivers(layer: GraphConv, block: Packed, receivers: Any) -> Packed:
+    """Spares the layer its dense work on nodes that only send, where that work comes last."""
+    if isinstance(block[STATE], tf.SparseTensor):
+        return block
+    own = {STATE: block[STATE][:receivers]}
+    if isinstance(layer, Linear):
+        return block | own
+    if isinstance(layer, LinearConv) and layer.output_width >= layer.input_width:
+        return layer.prepare(block | {"receiving": block["degree"][:receivers]}) | own
+    return block
 
 
 def _chunks(adjacency: scipy.sparse.csr_array, nodes: np.ndarray, width: int) -> list[np.ndarray]:

@@ -23,6 +23,11 @@ class Share:
         return items[self.index :: self.count]
 
 
+def summed(losses: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """One loss an example, as `Task.loss` returns them."""
+    return tf.reduce_sum(losses), tf.cast(tf.size(losses), tf.float32)
+
+
 class Task(abc.ABC):
     """The data, the objective and the export of one kind of learning."""
 

@@ -1,5 +1,8 @@
 """The node task on sampled mini-batches, with exact inference."""
 
+import functools
+import itertools
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -16,7 +19,7 @@ from tfgraph.models.predictors import NodePredictor
 from tfgraph.ops.xla import length
 from tfgraph.settings.encoder import EncoderSettings
 from tfgraph.settings.node import NodeSettings
-from tfgraph.tasks.base import Share
+from tfgraph.tasks.base import Share, summed
 from tfgraph.tasks.node import NodeTask
 
 
@@ -36,23 +39,22 @@ class SampledNodeTask(NodeTask):
             [0] * encoder.layers if encoder.conv == "none" else fanouts,
         )
         self._train_labels = tf.constant(self.labels.values[self.split.train])
-        self._datasets: dict[Share, tf.data.Dataset] = {}
-        self._epochs: dict[Share, int] = {}
+        self._steps = -(-len(self.train_rows) // settings.batch_size)
+        # Each share's batches of all later epochs, so that sampling runs ahead across their ends.
+        self._streams: dict[tuple[Share, int], Iterator[Any]] = {}
 
     def batches(self, epoch: int, share: Share) -> Iterator[Any]:
-        # Making a Dataset takes longer than a small epoch, so each is told its epoch and reused.
-        self._epochs[share] = epoch
-        if share not in self._datasets:
-            self._datasets[share] = self.sampler.dataset(
-                lambda: self._seeds(self._epochs[share], share), self._as_batch
-            ).prefetch(2)
-        yield from self._datasets[share]
+        stream = self._streams.pop((share, epoch), None)
+        if stream is None:
+            self._streams = {key: each for key, each in self._streams.items() if key[0] != share}
+            stream = self._stream(epoch, share)
+        yield from itertools.islice(stream, self._steps)
+        self._streams[share, epoch + 1] = stream
 
     def loss(self, model: NodePredictor, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
         count = length(batch["labels"])
         outputs = model.rescale(run_blocks(model.encoder, batch["blocks"], count, training=True))
-        total = tf.reduce_sum(self.objective.losses(outputs, batch["labels"]))
-        return total, tf.cast(count, tf.float32)
+        return summed(self.objective.losses(outputs, batch["labels"]))
 
     def make_predictor(self, model: NodePredictor) -> Callable[[np.ndarray], np.ndarray]:
         whole = self.sampler.adjacency, self.sampler.features
@@ -61,12 +63,19 @@ class SampledNodeTask(NodeTask):
         infer = LayerByLayer(model.encoder, *whole)
         return lambda nodes: model.rescale(infer(nodes)).numpy()
 
-    def _seeds(self, epoch: int, share: Share) -> Iterator[tuple[np.ndarray, int]]:
-        """Batches of nearly equal size, since a tiny last one would take a noisy step."""
-        random = np.random.default_rng([self.seed, epoch])
-        steps = -(-len(self.train_rows) // self.settings.batch_size)
-        for seeds in np.array_split(random.permutation(self.train_rows), steps):
-            yield share.of(seeds), int(random.integers(1 << 62))
+    def _stream(self, first_epoch: int, share: Share) -> Iterator[Any]:
+        @functools.lru_cache(1)
+        def batches_of(epoch: int) -> list[tuple[np.ndarray, int]]:
+            """Of nearly equal size, since a tiny last one would take a noisy step."""
+            random = np.random.default_rng([self.seed, epoch])
+            parts = np.array_split(random.permutation(self.train_rows), self._steps)
+            return [(share.of(seeds), int(random.integers(1 << 62))) for seeds in parts]
+
+        def batch_at(step: int) -> tuple[np.ndarray, int]:
+            return batches_of(step // self._steps)[step % self._steps]
+
+        steps = range(first_epoch * self._steps, sys.maxsize)
+        return iter(self.sampler.dataset(steps, batch_at, self._as_batch).prefetch(2))
 
     def _as_batch(self, sample: tfgnn.GraphTensor) -> dict[str, Any]:
         seeds = sample.node_sets[NODES]["id"][: sample.context["reached"][0, 0]]
