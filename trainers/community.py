@@ -9,7 +9,7 @@ written to communities.tsv in the run folder.
 
 import functools
 
-from tfgraph.cli.organism_flags import print_notes
+from tfgraph.cli.command import print_notes
 from tfgraph.cli.trainer import Job, Trainer
 from tfgraph.settings.community import COMMUNITY_ENCODER, COMMUNITY_TRAINING, CommunitySettings
 

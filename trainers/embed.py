@@ -12,8 +12,7 @@ see a run's flags.txt.
 
 import functools
 
-from tfgraph.cli.defaults import use_defaults
-from tfgraph.cli.organism_flags import print_notes
+from tfgraph.cli.command import print_notes
 from tfgraph.cli.trainer import Job, Trainer
 from tfgraph.settings.embed import RECIPES, EmbedSettings
 
@@ -29,7 +28,7 @@ def make_job() -> Job:
     data = read_data(COMMAND.data.value, labelled=embed.probe)
     print_notes(data.notes)
     embed = embed.decided(data.features is not None, encoder)
-    use_defaults(COMMAND, *embed.recipe())
+    COMMAND.use_defaults(*embed.recipe())
 
     from tfgraph.training.unlabelled import run_embed_task
 

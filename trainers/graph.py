@@ -8,7 +8,7 @@ NAME_node_labels.txt and NAME_node_attributes.txt.
 
 import functools
 
-from tfgraph.cli.organism_flags import print_notes
+from tfgraph.cli.command import print_notes
 from tfgraph.cli.trainer import Job, Trainer
 from tfgraph.settings.graph import GRAPH_ENCODER, GRAPH_TRAINING, GraphSettings
 

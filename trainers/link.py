@@ -14,8 +14,7 @@ Recommendation has defaults of its own: see a run's flags.txt.
 
 import functools
 
-from tfgraph.cli.defaults import use_defaults
-from tfgraph.cli.organism_flags import print_notes
+from tfgraph.cli.command import print_notes
 from tfgraph.cli.trainer import Job, Trainer
 from tfgraph.settings import link as defaults
 
@@ -45,7 +44,7 @@ def _link_job() -> Job:
 def _recommendation_job() -> Job:
     from tfgraph.data.benchmarks_links import read_user_items
 
-    use_defaults(COMMAND, *defaults.RECOMMENDATION)
+    COMMAND.use_defaults(*defaults.RECOMMENDATION)
     settings = LINK(), ENCODER(), COMMAND.training()
     data = read_user_items(COMMAND.data.value)
 

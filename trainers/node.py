@@ -9,7 +9,7 @@ too large for memory it holds graph_schema.pbtxt and TFRecords of sampled subgra
 
 import functools
 
-from tfgraph.cli.organism_flags import print_notes
+from tfgraph.cli.command import print_notes
 from tfgraph.cli.trainer import Job, Trainer
 from tfgraph.settings.node import NODE_ENCODER, NODE_TRAINING, NodeSettings
 from tfgraph.settings.records import RecordSettings, holds_records

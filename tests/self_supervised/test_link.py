@@ -16,7 +16,8 @@ from tfgraph.data.benchmarks_links import read_snapshots
 from tfgraph.data.graph_data import GraphData, numbered
 from tfgraph.settings.link import LINK_ENCODER, LinkSettings
 from tfgraph.tasks.base import Share
-from tfgraph.tasks.link import LinkTask, split_links
+from tfgraph.tasks.link import LinkTask
+from tfgraph.tasks.link_split import split_links
 from tfgraph.training.link import train_links
 
 SETTINGS = LinkSettings()

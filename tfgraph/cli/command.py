@@ -122,6 +122,14 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {close[0]}?" if close else " See --help."
 
 
+def print_notes(notes: Iterable[str]) -> None:
+    """Facts go to standard output, and warnings to standard error."""
+    from tfgraph.data.notes import WARNING
+
+    for note in notes:
+        print(note, file=sys.stderr if note.startswith(WARNING) else sys.stdout, flush=True)
+
+
 def fail(message: str, status: int = 1) -> NoReturn:
     print("tfgraph: error:", " ".join(message.splitlines()), file=sys.stderr)
     sys.exit(status)

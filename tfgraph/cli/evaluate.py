@@ -8,8 +8,7 @@ Every annotated protein counts, predicted or not. Roots and bare protein binding
 import dataclasses
 import json
 
-from tfgraph.cli.command import Command
-from tfgraph.cli.organism_flags import print_notes
+from tfgraph.cli.command import Command, print_notes
 from tfgraph.settings.reading import ReadingSettings
 
 COMMAND = Command(__doc__)

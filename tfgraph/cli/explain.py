@@ -5,8 +5,8 @@
 The organism and the model are given as for `tfgraph predict`.
 """
 
-from tfgraph.cli.command import Command
-from tfgraph.cli.organism_flags import OrganismFlags, print_notes
+from tfgraph.cli.command import Command, print_notes
+from tfgraph.cli.organism_flags import OrganismFlags
 from tfgraph.settings.prediction import ExplainSettings
 
 COMMAND = Command(__doc__)

@@ -1,8 +1,6 @@
 """The flags by which `predict` and `explain` are given an organism and a model."""
 
 import os
-import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -70,11 +68,3 @@ class OrganismFlags:
             [*Path(model).rglob("saved_model.pb"), *Path(model).glob("*.keras")] if model else []
         )
         refuse_overwriting_inputs(paths, [*source.files.paths, source.pfam, *saved])
-
-
-def print_notes(notes: Iterable[str]) -> None:
-    """Facts go to standard output, and warnings to standard error."""
-    from tfgraph.data.notes import WARNING
-
-    for note in notes:
-        print(note, file=sys.stderr if note.startswith(WARNING) else sys.stdout, flush=True)

@@ -8,8 +8,7 @@ Run again, it skips the organisms that are done. Those that fail are listed in f
 
 import shlex
 
-from tfgraph.cli.command import Command
-from tfgraph.cli.organism_flags import print_notes
+from tfgraph.cli.command import Command, print_notes
 from tfgraph.errors import InputError
 from tfgraph.settings.prediction import OutputSettings
 from tfgraph.settings.reading import ReadingSettings

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tfgraph.cli.command import Command, S
+from tfgraph.settings.base import Settings
 from tfgraph.settings.training import TrainingSettings
 
 if TYPE_CHECKING:
@@ -31,6 +32,13 @@ class Trainer(Command):
     def settings_like(self, defaults: S) -> Callable[[], S]:
         """`settings`, with the values of an instance as the defaults."""
         return self.settings(type(defaults), **dataclasses.asdict(defaults))
+
+    def use_defaults(self, *defaults: Settings) -> None:
+        """Gives these values to the flags that are not set, so that flags.txt records them too."""
+        for settings in defaults:
+            for name, value in dataclasses.asdict(settings).items():
+                if not self.flags[name].present:
+                    self.flags[name].value = value
 
     def train(self, make_job: Callable[[], Job]) -> None:
         """Runs the job. The run folder is touched only once the data has been read."""

@@ -19,7 +19,7 @@ from tfgraph.models.export import Outputs
 from tfgraph.ops.packed import STATE, with_states
 from tfgraph.settings.embed import EmbedSettings
 from tfgraph.settings.encoder import EncoderSettings
-from tfgraph.tasks.base import Metrics, Share
+from tfgraph.tasks.base import Metrics, Share, summed
 from tfgraph.tasks.probe import Probe
 from tfgraph.tasks.ranking import link_metrics
 from tfgraph.tasks.unlabelled import UnlabelledTask
@@ -137,8 +137,3 @@ class ProximityTask(EmbedTask):
         signed = tf.concat([embeddings, -factors], 1)
         own = tf.gather(tf.concat([embeddings, factors], 1), rows)
         return summed(tf.reduce_sum(own @ tf.matmul(signed, signed, transpose_a=True) * own, 1))
-
-
-def summed(losses: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    """One loss an example, as `Task.loss` returns them."""
-    return tf.reduce_sum(losses), tf.cast(tf.size(losses), tf.float32)

@@ -11,8 +11,8 @@ import tensorflow as tf
 from tfgraph.graphs.walks import Walker
 from tfgraph.models.paths import COUNTS, Paths, count_paths
 from tfgraph.ops.xla import fused
-from tfgraph.tasks.base import Share
-from tfgraph.tasks.embed import EmbedTask, summed
+from tfgraph.tasks.base import Share, summed
+from tfgraph.tasks.embed import EmbedTask
 
 # An epoch on a small graph takes several walks from each node, or it would be one short step.
 _FEWEST_STEPS, _FEWEST_WALKS = 10, 64

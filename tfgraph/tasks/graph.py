@@ -13,10 +13,11 @@ from tfgraph.models.feeding import relaxed_spec
 from tfgraph.models.inputs import Inputs
 from tfgraph.models.node_encoder import make_encoder
 from tfgraph.models.predictors import GraphPredictor
+from tfgraph.models.traces import Traces
 from tfgraph.ops.packed import Packed, pack
 from tfgraph.settings.encoder import EncoderSettings
 from tfgraph.settings.graph import GraphSettings
-from tfgraph.tasks.base import Metrics, Share, Task
+from tfgraph.tasks.base import Metrics, Share, Task, summed
 from tfgraph.tasks.collection import Collection, ranges
 from tfgraph.tasks.exports import example_graph, graph_signatures
 from tfgraph.tasks.objectives import objective_for
@@ -42,7 +43,7 @@ class GraphTask(Task):
         self.encoder, self.seed = encoder, seed
         self.inputs = Inputs.of(data, encoder)
         self.sizes, self._whole = data.sizes, pack(self.inputs.graph(data))
-        self._predict: dict[GraphPredictor, Any] = {}
+        self._predict: dict[GraphPredictor, Traces] = {}
 
     def use(self, split: Split) -> None:
         """Chooses the graphs of the next fit."""
@@ -75,8 +76,7 @@ class GraphTask(Task):
 
     def loss(self, model: GraphPredictor, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
         graph, labels = batch
-        losses = self.objective.losses(model(graph, training=True), labels)
-        return tf.reduce_sum(losses), tf.cast(tf.size(losses), tf.float32)
+        return summed(self.objective.losses(model(graph, training=True), labels))
 
     def validate(self, model: GraphPredictor) -> Metrics:
         return self._scores(model, self.split.valid)
@@ -101,10 +101,8 @@ class GraphTask(Task):
     def _scores(self, model: GraphPredictor, graphs: np.ndarray) -> Metrics:
         if not len(graphs):
             return {}
-        outputs = []
-        for batch in self._graphs.in_chunks(graphs):
-            if model not in self._predict:
-                predict = tf.function(lambda graph: model(graph), autograph=False)
-                self._predict[model] = predict.get_concrete_function(relaxed_spec(batch))
-            outputs.append(self._predict[model](batch))
+        if model not in self._predict:
+            predict = tf.function(lambda graph: model(graph), autograph=False)
+            self._predict[model] = Traces(predict, relaxed_spec)
+        outputs = list(map(self._predict[model], self._graphs.in_chunks(graphs)))
         return self.objective.scores(np.concatenate(outputs), self.labels.values[graphs])

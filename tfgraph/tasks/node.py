@@ -18,7 +18,7 @@ from tfgraph.models.predictors import NodePredictor
 from tfgraph.ops.packed import Packed, pack
 from tfgraph.settings.encoder import EncoderSettings
 from tfgraph.settings.node import NodeSettings
-from tfgraph.tasks.base import Metrics, Share, Task
+from tfgraph.tasks.base import Metrics, Share, Task, summed
 from tfgraph.tasks.exports import example_graph, graph_signatures
 from tfgraph.tasks.objectives import objective_for
 
@@ -76,7 +76,7 @@ class NodeTask(Task):
         losses = self.objective.losses(tf.gather(outputs, batch["rows"]), batch["labels"])
         if self.consistency:
             losses += batch["consistency"] * _disagreement(outputs, model(self._seen_graph))
-        return tf.reduce_sum(losses), tf.cast(tf.size(losses), tf.float32)
+        return summed(losses)
 
     def validate(self, model: NodePredictor) -> Metrics:
         return self._scores(model, self.split.valid)

@@ -20,7 +20,8 @@ from tfgraph.settings import link as defaults
 from tfgraph.settings.encoder import EncoderSettings
 from tfgraph.settings.link import LinkSettings
 from tfgraph.settings.training import TrainingSettings
-from tfgraph.tasks.link import LinkTask, split_links
+from tfgraph.tasks.link import LinkTask
+from tfgraph.tasks.link_split import split_links
 from tfgraph.tasks.recommendation import RecommendationTask
 from tfgraph.training.calls import graphs_as_data, open_run, with_options
 from tfgraph.training.run import Result, train
