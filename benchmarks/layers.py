@@ -1,6 +1,7 @@
 """Times a training step and inference in tfgraph, PyG and TF-GNN, for the same model.
 
-Each contender runs alone, in a process of its own, so that its peak memory is its own too.
+Each contender runs alone, in a process of its own, so that its peak memory is its own too. With
+--rounds they take turns, and the medians are shown, which evens out a machine of varying speed.
 
 Example:
   python -m benchmarks.layers --shapes=5k,19k,human
@@ -11,6 +12,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from absl import flags
 
 from benchmarks.contenders import CONTENDERS
 from benchmarks.processes import call_apart
@@ -22,6 +24,7 @@ COMMAND = Command(__doc__)
 SHAPES = COMMAND.texts("shapes", f"Of {', '.join(KNOWN_SHAPES)}; by default 5k,19k,human.")
 LAYERS = COMMAND.texts("layers", "Of gcn, sage, gat and gat_dropout; by default the first three.")
 ONLY = COMMAND.texts("peers", "The first letters of the peers to run; by default all.")
+ROUNDS = flags.DEFINE_integer("rounds", 1, "Turns for each contender.", 1, None, COMMAND.flags)
 MEASURES = ["Training step, ms", "Inference, ms", "Peak memory, GB", "First step, s"]
 _SECONDS = 1.5  # of steps to time, and at least two
 
@@ -40,7 +43,7 @@ def measure(contender: str, cells: list[tuple[str, str]]) -> list[tuple[float, .
         if (more := int(_SECONDS / steps[-1])) > 3:
             steps = np.diff(train(more))
         peak = _peak_gigabytes()
-        calls = [_seconds(infer) for _ in range(1 + int(np.clip(more, 1, 9)))][1:]
+        calls = [_seconds(infer) for _ in range(1 + int(np.clip(more, 3, 100)))][1:]
         results.append((1e3 * np.median(steps), 1e3 * np.median(calls), peak, first))
     return results
 
@@ -60,8 +63,8 @@ def main() -> None:
     shapes, layers = SHAPES.value or ["5k", "19k", "human"], LAYERS.value or ["gcn", "sage", "gat"]
     cells = [(shape, layer) for layer in layers for shape in shapes]
     names = [name for name in CONTENDERS if name.startswith(("tfgraph", *(ONLY.value or [""])))]
-    # [contenders, cells, measures]
-    table = np.array([call_apart(measure, name, cells) for name in names])
+    rounds = [[call_apart(measure, name, cells) for name in names] for _ in range(ROUNDS.value)]
+    table = np.median(rounds, axis=0)  # [contenders, cells, measures]
     for index, title in enumerate(MEASURES):
         print(f"\n{title}\n\n| graph | layer | {' | '.join(names)} | best peer / tfgraph |")
         print("|---|---|" + "--:|" * (len(names) + 1))

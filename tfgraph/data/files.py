@@ -25,7 +25,8 @@ MAX_LINE_BYTES = 16 << 20
 MAX_EXPANSION = 200  # real tables compress 3 to 30 times
 BLOCK_BYTES = 12 << 20
 
-_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": igzip, b"BZh9": bz2, b"\xfd7zXZ": lzma}
+_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": igzip, b"\xfd7zXZ": lzma}
+_DECOMPRESSORS |= {b"BZh%d1AY" % level: bz2 for level in range(1, 10)}
 _ARCHIVE_ERRORS: tuple[Any, ...] = (
     EOFError,
     OSError,

@@ -99,27 +99,33 @@ class _OwnTrace:
     """
 
     def __init__(self, step: Step, graph: Packed, whole: bool) -> None:
-        self.step, self.graph, self.whole = step, graph, whole
-        self.traces: Traces | None = None
+        self.step, self.graph, self.is_rehearsed = step, graph, False
+        self._trace(whole)
 
     def on(self, *targets: Any) -> Callable[[], Any]:
         prepared = self.step.prepare(self.graph, True)
         added = {key: part for key, part in prepared.items() if part is not self.graph.get(key)}
-        if self.whole and (targets or not self.traces):
+        if self.whole and (targets or not self.is_rehearsed):
             self.step.rehearse(prepared, *targets)
-        self.traces = self.traces or self._trace(added, *targets)
-        return self.traces.bind(added, *targets)
+            self.is_rehearsed = True
+        bound = self.traces.bind(added, *targets)
 
-    def _trace(self, *arguments: Any) -> Traces:
-        run, graph = self.step.run, self.graph
-        function = _function(lambda added, *targets: run(graph | added, *targets), self.whole)
-        if self.whole and not self.step.model.jit_compile:
+        def run() -> Any:
+            nonlocal bound
             try:
-                function.experimental_get_compiler_ir(*arguments)("hlo")
-            except ValueError:  # the user's loss or metric has an op that XLA lacks
-                self.whole = False
-                return self._trace(*arguments)
-        return Traces(function)
+                return bound()
+            except tf.errors.InvalidArgumentError:
+                if not self.whole or self.step.model.jit_compile:
+                    raise
+            self._trace(whole=False)  # the user's loss or metric has an op that XLA lacks
+            bound = self.traces.bind(added, *targets)
+            return bound()
+
+        return run
+
+    def _trace(self, whole: bool) -> None:
+        run, graph, self.whole = self.step.run, self.graph, whole
+        self.traces = Traces(_function(lambda added, *rest: run(graph | added, *rest), whole))
 
 
 def _function(run: Callable[..., Any], whole: bool | None) -> Any:

@@ -116,10 +116,10 @@ def _structure(sources: Any, targets: Any, weights: Any, num_nodes: Any) -> Pack
 
 
 def _by_receiver(sources: Any, targets: Any, weights: Any, num_nodes: Any) -> list[tf.Tensor]:
-    order = tf.cond(
-        tf.reduce_all(targets[1:] >= targets[:-1]),
-        lambda: tf.range(tf.size(targets)),
-        lambda: edges.counting_order(targets, num_nodes),
-    )
-    order = tf.ensure_shape(order, tf.TensorShape(targets.shape))
-    return [tf.gather(part, order) for part in (sources, targets, weights)]
+    parts = [tf.convert_to_tensor(part) for part in (sources, targets, weights)]
+
+    def sort() -> list[tf.Tensor]:
+        order = tf.ensure_shape(edges.counting_order(targets, num_nodes), parts[1].shape)
+        return [tf.gather(part, order) for part in parts]
+
+    return list(tf.cond(tf.reduce_all(targets[1:] >= targets[:-1]), lambda: parts, sort))
