@@ -17,9 +17,12 @@ from tfgraph.errors import InputError
 def benchmarks() -> dict[str, list[str]]:
     """Each one's module and arguments."""
     walks = ["walks", f"--data={real_data('benchmarks', 'blogcatalog')}"]
+    all_layers = "--layers=gcn,sage,gat,gat_dropout"
     return {
-        "layers": ["layers", "--shapes=3k,5k,19k,human,200k"],
-        "variants": ["layers", "--shapes=words,directed", "--layers=gcn,sage,gat,gat_dropout"],
+        "layers": ["layers", "--shapes=5k,19k,human", "--rounds=3"],
+        "small": ["layers", "--shapes=3k,words", all_layers, "--rounds=3"],
+        "large": ["layers", "--shapes=200k"],
+        "directed": ["layers", "--shapes=directed", all_layers],
         "interfaces": ["interfaces"],
         "trainers": ["trainers"],
         "graphs": ["minibatches", "graphs"],
