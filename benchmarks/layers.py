@@ -15,7 +15,7 @@ import numpy as np
 from absl import flags
 
 from benchmarks.contenders import CONTENDERS
-from benchmarks.processes import call_apart
+from benchmarks.processes import call_apart, peak_gigabytes
 from benchmarks.workloads import SHAPES as KNOWN_SHAPES
 from benchmarks.workloads import make_workload
 from tfgraph.cli.command import Command
@@ -42,7 +42,7 @@ def measure(contender: str, cells: list[tuple[str, str]]) -> list[tuple[float, .
         first, *steps = np.diff([start, *train(3)])
         if (more := int(_SECONDS / steps[-1])) > 3:
             steps = np.diff(train(more))
-        peak = _peak_gigabytes()
+        peak = peak_gigabytes()
         calls = [_seconds(infer) for _ in range(1 + int(np.clip(more, 3, 100)))][1:]
         results.append((1e3 * np.median(steps), 1e3 * np.median(calls), peak, first))
     return results
@@ -52,11 +52,6 @@ def _seconds(function: Any) -> float:
     start = time.perf_counter()
     function()
     return time.perf_counter() - start
-
-
-def _peak_gigabytes() -> float:
-    with open("/proc/self/status") as file:
-        return next(int(line.split()[1]) for line in file if line.startswith("VmHWM")) / 1e6
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ from torch_geometric.nn.conv.gcn_conv import gcn_norm
 from torch_geometric.utils import to_torch_csr_tensor, to_undirected
 
 from benchmarks.accuracy import summary
-from tfgraph.data.benchmarks_links import read_user_items
+from tfgraph.data.link_folders import read_user_items
 from tfgraph.graphs.pairs import hold_out, is_among
 from tfgraph.graphs.user_items import UserItemGraph, Wanted
 from tfgraph.tasks.ranking import recommendation_metrics

@@ -9,16 +9,15 @@ PyG's NeighborLoader needs pyg-lib or torch-sparse, which have no wheel on PyPI.
 
 import argparse
 import os
-import resource
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from benchmarks.processes import call_apart, real_data
-from tfgraph.data.benchmarks import read_data
+from benchmarks.processes import call_apart, peak_gigabytes, real_data
 from tfgraph.data.graph_data import GraphData, Split, numbered
+from tfgraph.data.graph_folders import read_data
 from tfgraph.data.labels import Labels
 from tfgraph.settings.encoder import EncoderSettings
 from tfgraph.settings.graph import GRAPH_ENCODER, GraphSettings
@@ -167,7 +166,7 @@ def scale(nodes: int) -> None:
     times.append(time.process_time())
     task.make_predictor(learner.model)(data.split.train)
     set_up, epoch, inference = np.diff([*times, time.process_time()])
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    peak = peak_gigabytes()
     print(
         f"{nodes:,} nodes, {len(data.sources):,} edges: set-up {set_up:.1f} s, "
         f"epoch {epoch:.1f} s, inference {inference:.1f} s, {peak:.1f} GB"

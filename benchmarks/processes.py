@@ -47,6 +47,12 @@ def call_apart(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
+def peak_gigabytes() -> float:
+    """Of this process alone: `ru_maxrss` would start from its parent's."""
+    with open("/proc/self/status") as file:
+        return next(int(line.split()[1]) for line in file if line.startswith("VmHWM")) * 1024 / 1e9
+
+
 def real_data(*parts: str) -> Path:
     if not os.environ.get("TFGRAPH_DATA"):
         raise InputError("set TFGRAPH_DATA to the folder of real data sets")

@@ -7,30 +7,25 @@ organism and the ontology are timed too. Each figure is the best of three fresh 
 the imports.
 """
 
+import functools
 import gzip
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
+import timeit
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-PROTEINS, PAIRS = 19_699, 7_000_000
-
-_TIMER = """
-import re, sys, time, polars
+from benchmarks.processes import call_apart, peak_gigabytes
 from tfgraph.data.networks import read_network
 from tfgraph.data.ontology import read_ontology
 from tfgraph.proteins.organism import read_organism
-path, start = sys.argv[1], time.perf_counter()
-{statement}
-seconds = time.perf_counter() - start
-kilobytes = re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]
-print(seconds, int(kilobytes) * 1024 / 1e9)
-"""
+
+PROTEINS, PAIRS = 19_699, 7_000_000
 
 
 def write_string_links(path: Path, pairs: int = PAIRS) -> pl.Series:
@@ -55,11 +50,13 @@ def write_string_links(path: Path, pairs: int = PAIRS) -> pl.Series:
     return ids
 
 
-def measure(statement: str, path: Path) -> tuple[float, float]:
+def measure(read: Callable[[Path], object], path: Path) -> tuple[float, float]:
     """(seconds, peak GB of the process)."""
-    command = [sys.executable, "-c", _TIMER.format(statement=statement), str(path)]
-    runs = [subprocess.check_output(command, text=True).split() for _ in range(3)]
-    return min((float(seconds), float(peak)) for seconds, peak in runs)
+    return min(call_apart(_timed, read, path) for _ in range(3))
+
+
+def _timed(read: Callable[[Path], object], path: Path) -> tuple[float, float]:
+    return timeit.timeit(lambda: read(path), number=1), peak_gigabytes()
 
 
 def main(folder: Path) -> None:
@@ -69,20 +66,20 @@ def main(folder: Path) -> None:
         with links.open("rb") as text, gzip.open(f"{links}.gz", "wb", compresslevel=4) as packed:
             shutil.copyfileobj(text, packed)
     for path in (links, Path(f"{links}.gz")):
-        bare, bare_peak = measure("polars.read_csv(path, separator=' ')", path)
-        ours, peak = measure("read_network(path)", path)
+        bare, bare_peak = measure(functools.partial(pl.read_csv, separator=" "), path)
+        ours, peak = measure(read_network, path)
         print(
             f"{path.name}: {ours:.2f} s, {peak:.2f} GB; "
             f"bare read {bare:.2f} s, {bare_peak:.2f} GB; {ours / bare:.1f}x"
         )
     if data := os.environ.get("TFGRAPH_DATA"):
-        real = {"read_organism": "organisms/human", "read_ontology": "ontology/go-basic.obo.gz"}
-        for reader, name in real.items():
-            print(
-                "{}: {:.2f} s, {:.2f} GB".format(
-                    name, *measure(f"{reader}(path)", Path(data, name))
-                )
-            )
+        real: dict[str, Callable[[Path], object]] = {
+            "organisms/human": read_organism,
+            "ontology/go-basic.obo.gz": read_ontology,
+        }
+        for name, read in real.items():
+            seconds, peak = measure(read, Path(data, name))
+            print(f"{name}: {seconds:.2f} s, {peak:.2f} GB")
 
 
 if __name__ == "__main__":

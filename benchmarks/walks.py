@@ -16,8 +16,8 @@ import numpy as np
 import polars as pl
 
 from benchmarks import processes
-from tfgraph.data.benchmarks import read_data
 from tfgraph.data.graph_data import GraphData
+from tfgraph.data.graph_folders import read_data
 from tfgraph.tasks.probe import Probe
 
 

@@ -19,7 +19,7 @@ ENCODER = COMMAND.settings_like(COMMUNITY_ENCODER)
 
 
 def make_job() -> Job:
-    from tfgraph.data.benchmarks import read_data
+    from tfgraph.data.graph_folders import read_data
 
     settings = COMMUNITY(), ENCODER(), COMMAND.training()
     data = read_data(COMMAND.data.value)

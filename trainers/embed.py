@@ -22,7 +22,7 @@ ENCODER = COMMAND.settings_like(RECIPES["infomax"][0])
 
 
 def make_job() -> Job:
-    from tfgraph.data.benchmarks import read_data
+    from tfgraph.data.graph_folders import read_data
 
     embed, encoder = EMBED(), ENCODER()
     data = read_data(COMMAND.data.value, labelled=embed.probe)

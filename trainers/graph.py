@@ -18,7 +18,7 @@ ENCODER = COMMAND.settings_like(GRAPH_ENCODER)
 
 
 def make_job() -> Job:
-    from tfgraph.data.benchmarks import read_data
+    from tfgraph.data.graph_folders import read_data
 
     graph, encoder = GRAPH(), ENCODER()
     data = read_data(COMMAND.data.value, target=graph.target)

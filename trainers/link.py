@@ -24,13 +24,13 @@ ENCODER = COMMAND.settings_like(defaults.LINK_ENCODER)
 
 
 def make_job() -> Job:
-    from tfgraph.data.benchmarks_links import has_user_items
+    from tfgraph.data.link_folders import has_user_items
 
     return _recommendation_job() if has_user_items(COMMAND.data.value) else _link_job()
 
 
 def _link_job() -> Job:
-    from tfgraph.data.benchmarks_links import read_snapshots
+    from tfgraph.data.link_folders import read_snapshots
 
     settings = LINK(), ENCODER(), COMMAND.training()
     graphs = read_snapshots(COMMAND.data.value)
@@ -42,7 +42,7 @@ def _link_job() -> Job:
 
 
 def _recommendation_job() -> Job:
-    from tfgraph.data.benchmarks_links import read_user_items
+    from tfgraph.data.link_folders import read_user_items
 
     COMMAND.use_defaults(*defaults.RECOMMENDATION)
     settings = LINK(), ENCODER(), COMMAND.training()

@@ -27,7 +27,7 @@ def make_job() -> Job:
 
         return functools.partial(run_on_records, folder, RECORDS(), node, encoder, training)
 
-    from tfgraph.data.benchmarks import read_data
+    from tfgraph.data.graph_folders import read_data
 
     data = read_data(folder, directed=node.directed, target=node.target)
     print_notes(data.notes)

@@ -31,6 +31,7 @@ def zipped(members):
 PACKERS = {
     "gzip": gzip.compress,
     "bzip2": bz2.compress,
+    "fast bzip2": lambda data: bz2.compress(data, 1),
     "xz": lzma.compress,
     "zip": lambda data: zipped({"net.tsv": data}),
 }

@@ -112,17 +112,22 @@ def test_a_label_out_of_range_is_refused_before_it_does_harm(as_if_large):
     np.testing.assert_array_equal(model.predict(graph), before)
 
 
-def test_a_loss_that_xla_cannot_compile(as_if_large):
-    def loss(labels, logits):
-        one = tf.numpy_function(lambda: np.float32(1), [], tf.float32)
-        return LOSS(labels, logits) * tf.reshape(one, [])
+def test_a_metric_that_xla_cannot_compile(as_if_large):
+    def largest(labels, logits):
+        return tf.reshape(tf.numpy_function(np.max, [logits], tf.float32), [1])
 
-    graph, labels = communities(0)
-    losses = [
-        compiled(loss=each).fit(graph, labels, epochs=2, verbose=0).history["loss"]
-        for each in (loss, LOSS)
-    ]
-    assert_close(*losses)
+    (graph, labels), model = communities(0), models.GCN(8, 2)
+    model.compile("sgd", LOSS, metrics=[largest])
+    expected = np.max(model(graph))
+    assert_close(model.fit(graph, labels, epochs=2, verbose=0).history["largest"][0], expected)
+
+
+def test_a_users_loss_keeps_its_seed(as_if_large):
+    def noisy(labels, logits):
+        return LOSS(labels, logits + tf.random.normal(tf.shape(logits)))
+
+    runs = [compiled(loss=noisy).fit(*communities(0), epochs=2, verbose=0) for _ in range(2)]
+    assert runs[0].history == runs[1].history
 
 
 def test_a_users_layer_keeps_its_checks(as_if_large):

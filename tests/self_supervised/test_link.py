@@ -12,8 +12,8 @@ from sklearn.metrics import roc_auc_score
 
 import tfgraph
 from tfgraph.cli.main import main
-from tfgraph.data.benchmarks_links import read_snapshots
 from tfgraph.data.graph_data import GraphData, numbered
+from tfgraph.data.link_folders import read_snapshots
 from tfgraph.settings.link import LINK_ENCODER, LinkSettings
 from tfgraph.tasks.base import Share
 from tfgraph.tasks.link import LinkTask

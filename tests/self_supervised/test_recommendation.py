@@ -8,7 +8,7 @@ import pytest
 
 from tfgraph import InputError
 from tfgraph.cli.main import main
-from tfgraph.data.benchmarks_links import UserItems
+from tfgraph.data.link_folders import UserItems
 from tfgraph.settings.link import RECOMMENDATION, LinkSettings
 from tfgraph.tasks.recommendation import RecommendationTask
 from tfgraph.training.link import recommend, train_recommender

@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 
 import tfgraph
-from tfgraph.data.benchmarks import read_data
+from tfgraph.data.graph_folders import read_data
 from tfgraph.settings.node import NODE_ENCODER, NodeSettings
 from tfgraph.tasks.base import Share
 from tfgraph.tasks.node import NodeTask

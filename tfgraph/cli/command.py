@@ -38,12 +38,12 @@ class Command:
 
     def text(self, name: str, help: str, *, required: bool = False) -> flags.FlagHolder[Any]:
         """Defines a flag that holds a path or a name."""
-        help += " Required." * required
+        help += " Required." if required else ""
         return flags.DEFINE_string(name, None, help, self.flags, required=required)
 
     def texts(self, name: str, help: str, *, required: bool = False) -> flags.FlagHolder[Any]:
         """Defines a flag that holds comma-separated paths or names."""
-        help += " Required." * required
+        help += " Required." if required else ""
         return flags.DEFINE_list(name, None if required else [], help, self.flags, required)
 
     def settings(self, kind: type[S], **defaults: Any) -> Callable[[], S]:

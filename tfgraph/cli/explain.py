@@ -47,11 +47,11 @@ def main() -> None:
     if found.evidence.is_empty():
         print("It has no domains and no neighbours, so this is the model's prior.")
     else:
-        has_attention = found.evidence["attention"].is_not_null().any()
-        print("\n effect  without" + "  attention" * has_attention + "  evidence")
+        title = "  attention" if found.evidence["attention"].is_not_null().any() else ""
+        print(f"\n effect  without{title}  evidence")
         for kind, id, name, without, effect, attention in found.evidence.iter_rows():
-            weight = " " * 11 * has_attention if attention is None else f"{attention:11.3f}"
-            label = f"{kind}{' of' * (kind == 'annotations')} {id} {name}".strip()
+            weight = " " * len(title) if attention is None else f"{attention:11.3f}"
+            label = f"{'annotations of' if kind == 'annotations' else kind} {id} {name}".strip()
             print(f"{effect:+7.3f}{without:9.3f}{weight}  {label}")
     if OUTPUT.value:
         write_table(found.evidence, OUTPUT.value)

@@ -76,9 +76,8 @@ def _read_evidence(
             is_complex = pl.col("type").str.contains("complex")
             rows = notes.drop(rows, is_complex, "annotations of complexes")
             # These databases' bare numbers would pass for Entrez ids.
-            is_bare = pl.col("database").is_in(["RGD", "HGNC", "MGI"]) & ~pl.col("id").str.contains(
-                ":"
-            )
+            is_bare = pl.col("database").is_in(["RGD", "HGNC", "MGI"])
+            is_bare &= ~pl.col("id").str.contains(":")
             full = pl.concat_str("database", "id", separator=":")
             rows = rows.with_columns(id=pl.when(is_bare).then(full).otherwise("id"))
         pairs.append(_keep_supported(rows, settings, notes).select("id", "value"))

@@ -70,7 +70,8 @@ def _select_pfam(rows: pl.DataFrame, keeps_own: bool, notes: Notes) -> pl.DataFr
     if values.len() and values.str.contains("(?i)^GO:").all():
         raise InputError(f"{notes.path}: holds GO terms, not domains; is it the annotation file?")
     has = "InterPro entries but no" if values.str.contains("(?i)^IPR").any() else "no"
-    problem = f"has {has} Pfam accessions" + (f" (it has {examples(values)})" * bool(len(values)))
+    instead = f" (it has {examples(values)})" if len(values) else ""
+    problem = f"has {has} Pfam accessions{instead}"
     if not keeps_own:
         raise InputError(f"{notes.path}: {problem}; {_FIND_PFAM}")
     notes.warn(f"{problem}; only a model trained on these same ids can use them")

@@ -142,8 +142,8 @@ def _separator(lines: Sequence[str]) -> str:
 def _is_column_name(cell: str) -> bool:
     if len(cell) > 60 or re.search(r"[|;]|:\S|\d{3}", cell):
         return False
-    words = [cell, *re.findall(r"[A-Za-z][a-z]+|[A-Z]+", cell) * bool(re.search("[ _.]", cell))]
-    return any(_COLUMN_NAME.fullmatch(plain(word)) for word in words)
+    words = re.findall(r"[A-Za-z][a-z]+|[A-Z]+", cell) if re.search("[ _.]", cell) else []
+    return any(_COLUMN_NAME.fullmatch(plain(word)) for word in [cell, *words])
 
 
 def _named_header(rows: Sequence[Row], separator: str, names: set[str]) -> int | None:

@@ -42,6 +42,10 @@ class Notes:
         return (*(f"{self.path.name}: {fact}" for fact in facts), *self._lines)
 
 
+def warning_if(is_serious: bool, fact: str) -> str:
+    return WARNING + fact if is_serious else fact
+
+
 def examples(values: Iterable[object], most: int = 3) -> str:
     """The first few values, fit for a one-line message."""
     return ", ".join(f"{value!r:.40}" for value, _ in zip(values, range(most), strict=False))

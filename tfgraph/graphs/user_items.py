@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from tfgraph.data.benchmarks_links import UserItems
 from tfgraph.data.graph_data import GraphData
 from tfgraph.data.labels import in_natural_order, places_in
+from tfgraph.data.link_folders import UserItems
 from tfgraph.data.node_tables import ranking_table
 from tfgraph.data.notes import examples
 from tfgraph.errors import InputError

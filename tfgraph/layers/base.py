@@ -75,9 +75,9 @@ class GraphConv(GraphLayer):
     def output_width(self) -> int:
         return self.units
 
-    def working_size(self, nodes: int, edges: int) -> int:
+    def working_size(self, nodes: int, edges: int) -> float:
         """About how many numbers the layer holds during a training step that XLA compiles whole."""
-        return 3 * nodes * self.output_width
+        return 2.5 * nodes * self.output_width
 
     def build_kernels(self, width: int) -> None:
         raise NotImplementedError

@@ -61,7 +61,7 @@ class GATConv(GraphConv):
     def output_width(self) -> int:
         return self.units * self.heads if self.concat else self.units
 
-    def working_size(self, nodes: int, edges: int) -> int:
+    def working_size(self, nodes: int, edges: int) -> float:
         return self.heads * (nodes * (5 * self.units + 24) + 3 * edges)
 
     def build_kernels(self, width: int) -> None:

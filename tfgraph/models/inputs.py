@@ -9,10 +9,10 @@ import scipy.sparse
 import tensorflow_gnn as tfgnn
 
 from tfgraph import spectral
-from tfgraph.data.benchmarks_tu import ONE_HOT
 from tfgraph.data.graph_data import GraphData
 from tfgraph.data.labels import places_in
 from tfgraph.data.notes import examples
+from tfgraph.data.tu_files import ONE_HOT
 from tfgraph.errors import InputError
 from tfgraph.graphs.build import from_edges
 from tfgraph.settings.encoder import EncoderSettings

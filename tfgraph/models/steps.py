@@ -12,11 +12,10 @@ import keras
 import tensorflow as tf
 import tensorflow_gnn as tfgnn
 
-from tfgraph.layers import GraphConv
+from tfgraph.models.compiling import is_worth_compiling, may_compile_whole
 from tfgraph.models.feeding import relaxed_spec
 from tfgraph.models.traces import Traces
-from tfgraph.ops import xla
-from tfgraph.ops.packed import STATE, Packed, pack
+from tfgraph.ops.packed import Packed, pack
 
 _OWN_TRACES = 2
 
@@ -47,10 +46,10 @@ class Step:
         packed = pack(graph)
         if not self.model.built:
             self.model(packed)
-        if not self._spare or (size := _working_size(self.model, packed)) < xla.WORTH_COMPILING:
+        if not self._spare or not is_worth_compiling(self.model, packed):
             return self.shared.bind(self.prepare(packed, False), *targets)
         self._spare -= 1
-        self.own[graph] = _OwnTrace(self, packed, _may_compile_whole(self.model, size))
+        self.own[graph] = _OwnTrace(self, packed)
         return self.own[graph].on(*targets)
 
 
@@ -92,32 +91,32 @@ class Steps:
 
 
 class _OwnTrace:
-    """Closes over its graph. What `prepare` adds may depend on weights, and so is passed in.
+    """Closes over its graph. What `prepare` adds may depend on weights, and so is passed in."""
 
-    Args:
-        whole: Whether XLA is to compile all of the step as one.
-    """
+    traces: Traces
+    whole: bool  # whether XLA compiles all of the step as one
 
-    def __init__(self, step: Step, graph: Packed, whole: bool) -> None:
-        self.step, self.graph, self.is_rehearsed = step, graph, False
-        self._trace(whole)
+    def __init__(self, step: Step, graph: Packed) -> None:
+        self.step, self.graph, self.is_new = step, graph, True
 
     def on(self, *targets: Any) -> Callable[[], Any]:
         prepared = self.step.prepare(self.graph, True)
         added = {key: part for key, part in prepared.items() if part is not self.graph.get(key)}
-        if self.whole and (targets or not self.is_rehearsed):
+        if self.is_new:
+            self._trace(may_compile_whole(self.step.model, prepared))
+        if self.whole and (targets or self.is_new):
             self.step.rehearse(prepared, *targets)
-            self.is_rehearsed = True
+        self.is_new = False
         bound = self.traces.bind(added, *targets)
 
         def run() -> Any:
             nonlocal bound
             try:
                 return bound()
-            except tf.errors.InvalidArgumentError:
+            except tf.errors.OpError:
                 if not self.whole or self.step.model.jit_compile:
                     raise
-            self._trace(whole=False)  # the user's loss or metric has an op that XLA lacks
+            self._trace(whole=False)  # the user's metric or activation has an op that XLA lacks
             bound = self.traces.bind(added, *targets)
             return bound()
 
@@ -130,24 +129,3 @@ class _OwnTrace:
 
 def _function(run: Callable[..., Any], whole: bool | None) -> Any:
     return tf.function(run, jit_compile=whole or None, autograph=False)
-
-
-def _working_size(model: keras.Model, graph: Packed) -> int:
-    nodes, edges = len(graph["degree"]), len(graph["edges"])
-    convolutions = [layer for layer in model._flatten_layers() if isinstance(layer, GraphConv)]
-    size = sum(layer.working_size(nodes, edges) for layer in convolutions)
-    if convolutions and isinstance(states := graph[STATE], tf.SparseTensor):
-        size += len(states.values) * max(layer.output_width for layer in convolutions)
-    return size
-
-
-def _may_compile_whole(model: keras.Model, size: int) -> bool:
-    """Unless asked, no user's layer is compiled: XLA would ignore its checks and random seeds."""
-    if model.jit_compile is not None:
-        return bool(model.jit_compile)
-    return size <= xla.FITS_ONE_KERNEL and all(
-        type(layer).__module__.startswith(("keras.", "tfgraph."))
-        and layer.supports_jit
-        and not isinstance(layer, keras.layers.Lambda)
-        for layer in model._flatten_layers()
-    )

@@ -17,7 +17,7 @@ from tfgraph.ops.gradients import is_exporting
 from tfgraph.ops.sparse import Matrix, SparseMatrix
 from tfgraph.ops.xla import inside_xla, unfused, worth_compiling
 
-_BUNDLE = 16
+BUNDLE = 16
 
 
 def bundled_if_constant(matrix: SparseMatrix) -> Matrix:
@@ -98,16 +98,16 @@ def _bundle(source: SparseMatrix) -> list[tf.Tensor]:
     matrix = matrix.T.tocsr() if source.flipped else matrix
     (height, width), counts = matrix.shape, np.diff(matrix.indptr)
 
-    further = np.maximum(counts - 1, 0) // _BUNDLE
+    further = np.maximum(counts - 1, 0) // BUNDLE
     rows = np.concatenate([np.arange(height), np.repeat(np.arange(height), further)])
     second = height + np.cumsum(further) - further  # each row's second bundle
     # A row's entries fill two runs of slots: its first bundle, and all its further ones.
-    in_first = np.minimum(counts, _BUNDLE)
+    in_first = np.minimum(counts, BUNDLE)
     lengths = np.stack([in_first, counts - in_first], 1).ravel()
-    first_slots = _BUNDLE * np.stack([np.arange(height), second], 1).ravel()
+    first_slots = BUNDLE * np.stack([np.arange(height), second], 1).ravel()
     slots = np.arange(matrix.nnz) + np.repeat(first_slots - (np.cumsum(lengths) - lengths), lengths)
 
-    columns = np.repeat(np.minimum(rows, width - 1).astype(np.int32), _BUNDLE)
+    columns = np.repeat(np.minimum(rows, width - 1).astype(np.int32), BUNDLE)
     values = np.zeros(len(columns), matrix.dtype)
     columns[slots], values[slots] = matrix.indices, matrix.data
     parts = rows.astype(np.int32), columns, values

@@ -9,9 +9,6 @@ from tensorflow.compiler.tf2xla.python import xla
 
 # Below this many elements, compiling takes longer than a training run would save.
 WORTH_COMPILING = 100_000
-# XLA allocates a function's working memory in one block, which above 32 MB the C library maps
-# and zeroes anew for each call. Larger steps are faster as several functions.
-FITS_ONE_KERNEL = 8_000_000
 
 
 def inside_xla() -> bool:

@@ -13,7 +13,7 @@ from tfgraph.data.annotations import read_annotations
 from tfgraph.data.files import PathLike, require_file
 from tfgraph.data.ids import Matcher
 from tfgraph.data.networks import Network
-from tfgraph.data.notes import WARNING, Notes, examples
+from tfgraph.data.notes import Notes, examples, warning_if
 from tfgraph.data.ontology import Ontology
 from tfgraph.data.tables import open_table, read_table
 from tfgraph.errors import InputError
@@ -137,11 +137,11 @@ def _benchmark(
     owners = pl.concat([found, missed], how="diagonal")
     notes = list(file.notes)
     if missed.height:
-        notes.append(
-            f"{WARNING * (missed.height > found.height)}{path.name}: {missed.height:,} of "
-            f"{len(annotated):,} annotated proteins have no prediction and count as missed "
-            f"({examples(missed['id'])})"
+        fact = (
+            f"{path.name}: {missed.height:,} of {len(annotated):,} annotated proteins have no "
+            f"prediction and count as missed ({examples(missed['id'])})"
         )
+        notes.append(warning_if(missed.height > found.height, fact))
     bare = read_organism(
         OrganismFiles(), network=Network.without_edges([*predicted, *missed["id"]])
     )

@@ -163,7 +163,7 @@ def _candidates(
         *(Evidence("domain", domain) for domain in domains),
         *(Evidence("neighbour", other) for other in likeliest(edges * (known + scores + 1e-3))),
         *(Evidence("annotations", other) for other in likeliest(known * (edges + shared))),
-        *[Evidence("embedding")] * (organism.embeddings is not None),
+        *([] if organism.embeddings is None else [Evidence("embedding")]),
     ]
 
 

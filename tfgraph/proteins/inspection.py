@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from tfgraph.data.aliases import read_aliases
@@ -63,8 +62,7 @@ def _summary(organism: Organism, ontology: Ontology | None) -> Iterator[tuple[st
         f"median {np.median(degrees):g}, mean {degrees.mean():.1f}, largest {degrees.max():,} "
         f"({organism.proteins[degrees.argmax()]}); no edge for {share((degrees == 0).sum())}",
     )
-    edges = sparse.csr_array((weights, (organism.sources, organism.targets)), shape=(size, size))
-    count, components = connected_components(edges, directed=False)
+    count, components = connected_components(organism.adjacency(), directed=False)
     yield "Components", f"{count:,}, the largest with {share(np.bincount(components).max())}"
 
     for title, table in (("Domains", organism.domains), ("Annotations", organism.annotations)):

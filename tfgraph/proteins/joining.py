@@ -141,9 +141,9 @@ class Joiner:
         reached = found["protein"].n_unique()
         indirect = found.filter(pl.col("rank") != ids.OWN).height
         counts = f"{found.height:,} of {total:,} ids matched"
-        counts += f" ({indirect:,} by another name or form)" * bool(indirect)
+        counts += f" ({indirect:,} by another name or form)" if indirect else ""
         for word, rest in (("unmatched", matches.unmatched), ("ambiguous", matches.ambiguous)):
-            counts += f", {len(rest):,} {word}" + f" ({examples(rest)})" * bool(len(rest))
+            counts += f", {len(rest):,} {word}" + (f" ({examples(rest)})" if len(rest) else "")
         counts += f", for {reached:,} of {len(proteins):,} proteins"
 
         share = max(found.height / total, reached / len(proteins))

@@ -15,7 +15,7 @@ from tfgraph.data.domains import domains_from_frame, read_domains
 from tfgraph.data.embeddings import read_embeddings
 from tfgraph.data.files import PathLike
 from tfgraph.data.networks import Network, read_network
-from tfgraph.data.notes import WARNING, examples
+from tfgraph.data.notes import WARNING, examples, warning_if
 from tfgraph.data.ontology import Ontology
 from tfgraph.errors import InputError
 from tfgraph.proteins.joining import Joiner
@@ -129,15 +129,15 @@ class Organism:
         terms = self.annotations["term"]
         replaced = terms.is_in(list(ontology.replacements)).sum()
         unknown = terms.filter(ontology.index(terms.to_list()) < 0)
-        notes = [f"{replaced:,} annotations moved to the terms that replace theirs"] * bool(
-            replaced
-        )
+        notes = []
+        if replaced:
+            notes.append(f"{replaced:,} annotations moved to the terms that replace theirs")
         if len(unknown):
-            notes.append(
-                f"{WARNING * (5 * len(unknown) > len(terms))}{len(unknown):,} annotations dropped: "
-                f"their terms are obsolete or unknown in GO {ontology.release} "
-                f"({examples(unknown.unique().sort())})"
+            fact = (
+                f"{len(unknown):,} annotations dropped: their terms are obsolete or unknown in "
+                f"GO {ontology.release} ({examples(unknown.unique().sort())})"
             )
+            notes.append(warning_if(5 * len(unknown) > len(terms), fact))
         return tuple(notes)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tfgraph.data.files import PathLike
-from tfgraph.data.notes import WARNING, examples
+from tfgraph.data.notes import WARNING, examples, warning_if
 from tfgraph.errors import InputError
 from tfgraph.proteins.catalogue import Catalogue
 from tfgraph.proteins.organism import Organism
@@ -90,10 +90,11 @@ class FunctionPredictor:
             f"{names.n_unique() - len(unknown):,} domains, found in {covered:,} proteins"
         ]
         if len(unknown):
-            notes.append(
-                f"{WARNING * (len(unknown) > 0.75 * names.n_unique())}{len(unknown):,} domains "
-                f"not recognised, as no annotated training protein has them ({examples(unknown)})"
+            fact = (
+                f"{len(unknown):,} domains not recognised, as no annotated training protein has "
+                f"them ({examples(unknown)})"
             )
+            notes.append(warning_if(len(unknown) > 0.75 * names.n_unique(), fact))
         if organism.embeddings is not None and not self.catalogue.embedding_width:
             notes.append(f"{WARNING}embeddings not used: the model was trained without them")
         return (*notes, *organism.term_notes(self.ontology))

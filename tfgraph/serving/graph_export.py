@@ -9,9 +9,9 @@ import polars as pl
 import scipy.sparse
 import tensorflow as tf
 
-from tfgraph.data.benchmarks import read_data
 from tfgraph.data.files import PathLike
 from tfgraph.data.graph_data import GraphData
+from tfgraph.data.graph_folders import read_data
 from tfgraph.data.labels import places_in
 from tfgraph.data.notes import examples
 from tfgraph.errors import InputError

@@ -8,8 +8,8 @@ import polars as pl
 import tensorflow as tf
 from numpy.typing import ArrayLike
 
-from tfgraph.data.benchmarks_links import read_snapshots, read_user_items
 from tfgraph.data.graph_data import GraphData
+from tfgraph.data.link_folders import read_snapshots, read_user_items
 from tfgraph.data.node_tables import ranking_table
 from tfgraph.graphs.user_items import UserItemGraph
 from tfgraph.serving.graph_export import GraphExport, chosen_rows

@@ -38,8 +38,8 @@ def _check(field: dataclasses.Field[Any], value: Any) -> None:
     if choices and value not in choices:
         rule = f"one of {', '.join(choices)}"
     elif isinstance(value, int | float) and not (math.isfinite(value) and minimum <= value < below):
-        bounds = [f"at least {minimum:g}"] * (minimum > -math.inf)
-        bounds += [f"below {below:g}"] * (below < math.inf)
+        bounds = [f"at least {minimum:g}"] if minimum > -math.inf else []
+        bounds += [f"below {below:g}"] if below < math.inf else []
         rule = " and ".join(bounds) or "finite"
     else:
         return

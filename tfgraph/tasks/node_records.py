@@ -17,7 +17,7 @@ from tfgraph.models.predictors import NodePredictor
 from tfgraph.ops.packed import STATE, Packed
 from tfgraph.settings.encoder import EncoderSettings
 from tfgraph.settings.node import NodeSettings
-from tfgraph.tasks.base import Metrics, Share, Task
+from tfgraph.tasks.base import Metrics, Share, Task, summed
 from tfgraph.tasks.exports import example_graph, graph_signatures
 from tfgraph.tasks.objectives import objective_for
 
@@ -69,8 +69,7 @@ class RecordNodeTask(Task):
     def loss(self, model: NodePredictor, batch: Any) -> tuple[tf.Tensor, tf.Tensor]:
         graph, labels = batch
         count = tf.shape(labels)[0]
-        losses = self.objective.losses(_at_roots(model, graph, training=True)[:count], labels)
-        return tf.reduce_sum(losses), tf.cast(count, tf.float32)
+        return summed(self.objective.losses(_at_roots(model, graph, training=True)[:count], labels))
 
     def validate(self, model: NodePredictor) -> Metrics:
         return self._scores(model, "valid")

@@ -8,7 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfgraph.data.benchmarks_links import UserItems
+from tfgraph.data.link_folders import UserItems
 from tfgraph.data.notes import examples
 from tfgraph.errors import InputError
 from tfgraph.graphs.pairs import hold_out

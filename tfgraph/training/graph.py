@@ -11,9 +11,9 @@ import tensorflow_gnn as tfgnn
 from numpy.typing import ArrayLike
 from sklearn.metrics.pairwise import cosine_similarity
 
-from tfgraph.data.benchmarks import read_data
 from tfgraph.data.files import PathLike
 from tfgraph.data.graph_data import GraphData
+from tfgraph.data.graph_folders import read_data
 from tfgraph.data.labels import Labels
 from tfgraph.errors import InputError
 from tfgraph.graphs.partition import k_folds, random_split

@@ -10,9 +10,9 @@ import pandas as pd
 import polars as pl
 import tensorflow_gnn as tfgnn
 
-from tfgraph.data.benchmarks_links import UserItems, read_snapshots, read_user_items
 from tfgraph.data.files import PathLike
 from tfgraph.data.graph_data import GraphData
+from tfgraph.data.link_folders import UserItems, read_snapshots, read_user_items
 from tfgraph.errors import InputError
 from tfgraph.graphs.user_items import UserItemGraph
 from tfgraph.models.links import Recommender

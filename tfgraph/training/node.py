@@ -8,9 +8,9 @@ import numpy as np
 import tensorflow_gnn as tfgnn
 from numpy.typing import ArrayLike
 
-from tfgraph.data.benchmarks import read_data
 from tfgraph.data.files import PathLike
 from tfgraph.data.graph_data import GraphData, Split
+from tfgraph.data.graph_folders import read_data
 from tfgraph.data.labels import Labels
 from tfgraph.errors import InputError
 from tfgraph.settings.encoder import EncoderSettings

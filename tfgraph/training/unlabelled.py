@@ -12,9 +12,9 @@ import tensorflow_gnn as tfgnn
 from numpy.typing import ArrayLike
 from tensorboard.plugins import projector
 
-from tfgraph.data.benchmarks import read_data
 from tfgraph.data.files import PathLike
 from tfgraph.data.graph_data import GraphData
+from tfgraph.data.graph_folders import read_data
 from tfgraph.data.labels import Labels
 from tfgraph.data.node_tables import node_table
 from tfgraph.data.output import write_table

@@ -18,6 +18,7 @@ from tfgraph.proteins.predictor import score_matrix
 from tfgraph.proteins.protocol import SETTINGS, hide_annotations
 
 MODEL = "tfgraph"
+_GIVEN = {"none": "no annotation given", "half": "half of the annotations given"}
 
 
 def assess(task: GnnTask, train: Sequence[Organism], test: Sequence[Organism]) -> dict[str, Any]:
@@ -67,11 +68,8 @@ def score_table(details: dict[str, Any]) -> str:
     lines = []
     for organism, settings in details.items():
         for setting, results in settings.items():
-            given = {"none": "no annotation given", "half": "half of the annotations given"}[
-                setting
-            ]
             heads = "".join(f"{name:>11}" for name in (*ASPECTS, "mean"))
-            lines += ["", f"Fmax on {organism}, {given}", f"{'':18}{heads}"]
+            lines += ["", f"Fmax on {organism}, {_GIVEN[setting]}", f"{'':18}{heads}"]
             for method, result in results.items():
                 values = [
                     *(result.get(aspect, {}).get("fmax") for aspect in ASPECTS),

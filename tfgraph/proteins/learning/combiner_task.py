@@ -17,7 +17,7 @@ from tfgraph.proteins.model import FunctionModel
 from tfgraph.proteins.model.combiner import make_combiner
 from tfgraph.proteins.model.evidence import FEATURES, Evidence, domain_vote
 from tfgraph.proteins.organism import Organism
-from tfgraph.tasks.base import Share, Task
+from tfgraph.tasks.base import Share, Task, summed
 
 # The ways in which an organism may arrive: the share of its proteins that are annotated, whether
 # it has a domain file, and how many of its proteins to learn from.
@@ -117,4 +117,4 @@ class CombinerTask(Task):
         logits = model(features)
         labels = tf.broadcast_to(labels[:, None], tf.shape(logits))  # each member learns alone
         losses = tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(labels, logits), 1)
-        return tf.reduce_sum(losses), tf.cast(tf.size(losses), tf.float32)
+        return summed(losses)

@@ -62,10 +62,9 @@ class QueryReader:
             "`embeddings` must be finite": tf.reduce_all(tf.math.is_finite(embeddings)),
         }
         for first, second in (("domain_proteins", "domains"), ("known_proteins", "known_terms")):
-            places = request[first]
-            rules[f"`{first}` and `{second}` must be equally long"] = tf.size(places) == tf.size(
-                request[second]
-            )
+            places, items = request[first], request[second]
+            is_paired = tf.size(places) == tf.size(items)
+            rules[f"`{first}` and `{second}` must be equally long"] = is_paired
             rules[f"`{first}` must be in range"] = tf.reduce_all((places >= 0) & (places < size))
         with edges.require(rules):
             request = {name: tf.identity(value) for name, value in request.items()}

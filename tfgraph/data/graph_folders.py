@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tfgraph.data import benchmarks_tu
+from tfgraph.data import tu_files
 from tfgraph.data.files import PathLike
 from tfgraph.data.graph_data import GraphData, Split, numbered
 from tfgraph.data.labels import in_natural_order, labels_from_rows, places_in
@@ -33,9 +33,9 @@ def read_data(
     folder = Path(folder)
     if not folder.is_dir():
         raise InputError(f"{folder}: {'is not a' if folder.exists() else 'no such'} folder")
-    if prefix := benchmarks_tu.find_prefix(folder):
-        files = {part: find_file(folder, f"{prefix}_{part}") for part in benchmarks_tu.PARTS}
-        return benchmarks_tu.read_collection(folder, files, target if labelled else None)
+    if prefix := tu_files.find_prefix(folder):
+        files = {part: find_file(folder, f"{prefix}_{part}") for part in tu_files.PARTS}
+        return tu_files.read_collection(folder, files, target if labelled else None)
     if not (edges := find_file(folder, "edges") or find_file(folder, "network")):
         found = examples(sorted(path.name for path in folder.iterdir()), 5) or "nothing"
         raise InputError(f"{folder}: needs edges.tsv or TU files (NAME_A.txt), but holds {found}")

@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 import scipy.sparse
 
-from tfgraph.data.benchmarks import find_file, nodes_and_features, read_data
 from tfgraph.data.domains import read_domains
 from tfgraph.data.files import PathLike
 from tfgraph.data.graph_data import GraphData
+from tfgraph.data.graph_folders import find_file, nodes_and_features, read_data
 from tfgraph.data.labels import places_in
 from tfgraph.data.networks import Network, read_network
 from tfgraph.data.notes import examples

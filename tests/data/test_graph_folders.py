@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse
 
 from tfgraph import InputError
-from tfgraph.data.benchmarks import read_data
+from tfgraph.data.graph_folders import read_data
 
 EDGES = "source\ttarget\n0\t1\n1\t0\n10\t2\n"
 TU = {
