@@ -9,6 +9,7 @@ import scipy.sparse
 import tensorflow as tf
 
 import tfgraph
+from tests.layers import dense
 from tests.layers.test_contract import assert_close, graph_of, output, random_arrays, with_gradients
 from tfgraph.ops.bundles import BundledMatrix
 from tfgraph.ops.constants import _REMEMBERED
@@ -27,8 +28,8 @@ def test_products_equal_scipys(lengths, width):
     indices = tf.constant(np.stack([rows, columns], 1))
     matrix = BundledMatrix.of(SparseMatrix(indices, tf.constant(values), shape))
     for ours, theirs in ((matrix, expected), (matrix.transposed(), expected.T)):
-        dense = random.random((theirs.shape[1], 3), np.float32)
-        assert_close(ours.times(tf.constant(dense)), theirs.toarray() @ dense)
+        operand = random.random((theirs.shape[1], 3), np.float32)
+        assert_close(ours.times(tf.constant(operand)), theirs.toarray() @ operand)
         assert_close(ours.row_sums(), theirs.sum(axis=1))
 
 
@@ -62,3 +63,53 @@ def test_attention_with_dropout_or_huge_scores(rate, scale, whole, monkeypatch):
         results.append(wrap(lambda x, run=run, layer=layer: with_gradients(run, layer, x))(x))
     for pair in zip(*results, strict=True):
         assert_close(*pair, 1e-3)
+
+
+def test_second_derivatives_and_a_tape_outside_the_function(monkeypatch):
+    monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
+    x, *edges = random_arrays(2, edges=200)
+    graph, x = tfgraph.pack(graph_of(x, *edges)), tf.constant(x)
+    layer = tfgraph.layers.GCNConv(3)
+
+    def slope(x):
+        return with_gradients(lambda x: output(layer, tfgraph.with_states(graph, x)), layer, x)[1]
+
+    def dense_slope(x):
+        return with_gradients(lambda x: dense.gcn(layer, x, *edges), layer, x)[1]
+
+    layer(graph)
+    actual = with_gradients(tf.function(slope, autograph=False), layer, x)
+    for pair in zip(actual, with_gradients(dense_slope, layer, x), strict=True):
+        assert_close(*pair, 1e-4)
+
+
+@pytest.mark.parametrize("kind", [tfgraph.layers.GCNConv, tfgraph.layers.GATConv])
+def test_a_users_own_export_may_close_over_a_graph(kind, monkeypatch, tmp_path):
+    monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
+    x, *edges = random_arrays(3, edges=200)
+    graph, layer, module = graph_of(x, *edges), kind(3), tf.Module()
+    expected = output(layer, graph)
+    module.weights = [weight.value for weight in layer.weights]
+    module.run = tf.function(lambda: output(layer, graph), input_signature=[], autograph=False)
+    module.run()
+    tf.saved_model.save(module, tmp_path)
+    loaded = tf.saved_model.load(tmp_path)
+    assert_close(loaded.run(), expected)
+
+
+@pytest.mark.parametrize("closed_over", [False, True])
+def test_attention_under_a_persistent_tape(closed_over, monkeypatch):
+    monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
+    x, *edges = random_arrays(4, edges=200)
+    graph, x, layer = graph_of(x, *edges), tf.constant(x), tfgraph.layers.GATConv(3)
+    layer(graph)
+
+    @tf.function(autograph=False)
+    def run(given):
+        with tf.GradientTape(persistent=True) as tape:
+            loss = tf.reduce_sum(tf.sin(output(layer, graph if closed_over else given)))
+        return tape.gradient(loss, layer.trainable_weights)
+
+    expected = with_gradients(lambda x: dense.gat(layer, x, *edges), layer, x)[2:]
+    for pair in zip(run(graph), expected, strict=True):
+        assert_close(*pair, 1e-4)

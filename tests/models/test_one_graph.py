@@ -65,6 +65,20 @@ def test_callbacks_see_what_they_would_in_keras():
     assert seen[0][1] == [1, 2, 3, 4, 5]
 
 
+def test_keras_own_callbacks_work(as_if_large, tmp_path):
+    (graph, labels), model = communities(0), compiled()
+    callbacks = [
+        keras.callbacks.TensorBoard(tmp_path / "logs", histogram_freq=1),
+        keras.callbacks.ModelCheckpoint(tmp_path / "{epoch}.keras"),
+        keras.callbacks.LearningRateScheduler(lambda epoch: 0.1 if epoch < 2 else 0.0),
+    ]
+    model.fit(graph, labels, validation_data=(graph, labels), epochs=3, callbacks=callbacks)
+    first, second = (keras.saving.load_model(tmp_path / f"{epoch}.keras") for epoch in (1, 2))
+    np.testing.assert_array_equal(second(graph), model(graph))
+    assert not np.allclose(first(graph), second(graph))
+    assert {path.name for path in (tmp_path / "logs").iterdir()} == {"train", "validation"}
+
+
 def test_backup_and_restore_resumes(tmp_path):
     class Interrupt(keras.callbacks.Callback):
         def on_epoch_begin(self, epoch, logs=None):

@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 import tensorflow as tf
+from tensorflow.python.saved_model.save_context import in_save_context
 
 from tfgraph.ops.constants import are_constant, remembered
 from tfgraph.ops.gradients import is_exporting
@@ -43,6 +44,8 @@ class BundledMatrix(Matrix):
 
     @classmethod
     def of(cls, source: SparseMatrix) -> Self:
+        if in_save_context():  # a saved gradient may capture nothing that its function did not
+            return cls(source, *_bundle(source))
         what, tensors = ("bundles", source.shape, source.flipped), [source.indices, source.values]
         return cls(source, *remembered(what, tensors, lambda: _bundle(source)))
 
@@ -77,10 +80,8 @@ def _product(rows: Any, columns: Any, values: Any, dense: tf.Tensor, height: int
         slots = zip(tf.unstack(columns, axis=1), tf.unstack(values, axis=1), strict=True)
         return tf.add_n([value[..., None] * tf.gather(dense, column) for column, value in slots])
 
-    first, further = (
-        sums(columns[:height], values[:height]),
-        sums(columns[height:], values[height:]),
-    )
+    first = sums(columns[:height], values[:height])
+    further = sums(columns[height:], values[height:])
     return tf.tensor_scatter_nd_add(first, rows[height:], further)
 
 

@@ -44,6 +44,12 @@ def unfused(*tensors: tf.Tensor) -> Sequence[tf.Tensor]:
     return xla.optimization_barrier(*tensors) if inside_xla() else tensors
 
 
+@tf.RegisterGradient("XlaOptimizationBarrier")
+def _through_the_barrier(op: tf.Operation, *gradients: tf.Tensor) -> Sequence[tf.Tensor]:
+    """TensorFlow has none, and asks for one under nested and persistent tapes."""
+    return gradients
+
+
 def length(tensor: tf.Tensor | tf.SparseTensor, axis: int = 0) -> Any:
     """The size along an axis: a Python int where it is known, so that shapes stay fixed."""
     known = tensor.shape[axis]
