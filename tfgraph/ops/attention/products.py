@@ -5,6 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfgraph.graphs.edges import index_pairs
 from tfgraph.ops.attention.scores import SLOPE, Scores, weigh_edges
 from tfgraph.ops.sparse import LANES, Matrix, SparseMatrix
 from tfgraph.ops.xla import fused, inside_xla, length
@@ -94,7 +95,7 @@ def _entries(receivers: Any, senders: Any, scores: Scores, rate: float) -> list[
     columns = senders * len(_kinds(rate)) + tf.cast(slope < 1, tf.int32)
     if rate:
         columns += tf.where(factor > 0, 0, 2)
-    return [tf.cast(tf.stack([receivers, columns], 1), tf.int64), p]
+    return [index_pairs(receivers, columns), p]
 
 
 @fused
