@@ -89,6 +89,18 @@ def test_attention_dropout_and_its_gradients(path):
     assert np.sum(kept) / (np.sum(sources != targets) + size) == pytest.approx(1 - rate, abs=0.07)
 
 
+def test_heads_drop_their_edges_independently():
+    size, heads = 60, 3
+    sources, targets = np.nonzero(np.ones((size, size)))
+    graph = tfgraph.from_edges(sources, targets, features=np.eye(size), directed=True)
+    gat = layers.GATConv(size, heads=heads, attention_dropout=0.5, seed=1)
+    gat(graph)
+    gat.kernel.assign(np.tile(np.eye(size), heads))
+    kept = tfgraph.node_states(gat(graph, training=True)).numpy().reshape(size, heads, size) > 0
+    patterns = np.bincount(np.einsum("ihj,h", kept, [1, 2, 4]).ravel()) / size**2
+    np.testing.assert_allclose(patterns, 1 / 8, atol=0.02)
+
+
 @pytest.mark.parametrize("activation", [None, "relu"])
 def test_dropout_is_unbiased_uncorrelated_and_differentiated(activation):
     x = tf.ones([2000, 64])

@@ -73,10 +73,10 @@ class GATConv(GraphConv):
 
     def convolve(self, graph: Packed, training: bool) -> tf.Tensor:
         rate = self.attention_dropout if training else 0.0
-        seeds = [self.seed_generator.next() for _ in range(self.heads) if rate]
+        seed = self.seed_generator.next() if rate else None
         values = tf.cast(self.project(graph[STATE], self.kernel), tf.float32)
         sending, receiving = self._scores(graph)
-        heads = attend(graph, values, sending, receiving, rate, seeds)
+        heads = attend(graph, values, sending, receiving, rate, seed)
         return tf.concat(heads, 1) if self.concat else tf.add_n(heads) / self.heads
 
     def attention(self, graph: Graph) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:

@@ -17,6 +17,13 @@ def mask_keys(seed: tf.Tensor, rows: int, columns: int) -> tuple[tf.Tensor, tf.T
     return tf.bitwise.bitwise_or(keys_at(bits, columns + tf.range(rows)), 1), bits[:columns]
 
 
+def edge_keys(seed: tf.Tensor, nodes: int, heads: int) -> list[tf.Tensor]:
+    """The [nodes, heads] keys of receivers and of senders, for a mask on each head's edges."""
+    receiving, others = mask_keys(seed, nodes, heads + nodes)
+    of_heads, sending = tf.bitwise.bitwise_or(others[:heads], 1), others[heads:]
+    return [receiving[:, None] * of_heads, sending[:, None] * of_heads]
+
+
 def keys_at(keys: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
     """`tf.gather`, which has no GPU kernel for unsigned keys."""
     return tf.bitcast(tf.gather(tf.bitcast(keys, tf.int32), places), tf.uint32)

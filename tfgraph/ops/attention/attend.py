@@ -1,6 +1,5 @@
 """The softmax-weighted mean over each node's senders, and its gradient."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -12,7 +11,7 @@ from tfgraph.ops.bundles import bundled_if_constant
 from tfgraph.ops.gradients import custom_gradient
 from tfgraph.ops.packed import Packed, adjacency
 from tfgraph.ops.sparse import Matrix
-from tfgraph.ops.xla import fused, inside_xla, length
+from tfgraph.ops.xla import fused, inside_xla, length, unfused
 
 
 def attend(
@@ -21,25 +20,24 @@ def attend(
     sending: tf.Tensor,
     receiving: tf.Tensor,
     rate: float = 0.0,
-    seeds: Sequence[tf.Tensor] = (),
+    seed: tf.Tensor | None = None,
 ) -> list[tf.Tensor]:
     """For each head, each node's softmax-weighted mean of its senders' values and its own.
 
     Args:
         values: [nodes, heads * width], float32.
         sending, receiving: [nodes, heads], the two halves of an edge's score.
-        rate: The share of attention weights to drop, with one of `seeds` a head.
+        rate: The share of attention weights to drop, as `seed` decides.
     """
     incoming, heads = bundled_if_constant(adjacency(graph)), sending.shape[1]
-    keys = [dropout.mask_keys(seed, length(values), length(values)) for seed in seeds]
+    keys = dropout.edge_keys(seed, length(values), heads) if rate else []
     if inside_xla():  # a kernel for each head would take several times as long to compile
         values = tf.reshape(values, [length(values), heads, values.shape[1] // heads])
-        stacked = [tf.stack(each, 1) for each in zip(*keys, strict=True)]
-        return tf.unstack(_attend(incoming, values, sending, receiving, stacked, rate), axis=1)
+        return tf.unstack(_attend(incoming, values, sending, receiving, keys, rate), axis=1)
     # One head at a time holds the least memory.
-    scores = (tf.unstack(tf.transpose(each), heads) for each in (sending, receiving))
-    by_head = zip(tf.split(values, heads, 1), *scores, keys or [()] * heads, strict=True)
-    return [_attend(incoming, z, s, r, own_keys, rate) for z, s, r, own_keys in by_head]
+    columns = (tf.unstack(each, heads, axis=1) for each in (sending, receiving, *keys))
+    by_head = zip(tf.split(values, heads, 1), *columns, strict=True)
+    return [_attend(incoming, z, s, r, own_keys, rate) for z, s, r, *own_keys in by_head]
 
 
 def attention_weights(graph: Packed, sending: tf.Tensor, receiving: tf.Tensor) -> tf.Tensor:
@@ -84,7 +82,7 @@ def _normalize(az: Any, total: Any, z: Any, scores: Scores, rate: float) -> list
 @fused
 def _upstream(gradient: tf.Tensor, result: tf.Tensor, total: tf.Tensor) -> list[tf.Tensor]:
     g = gradient / total[..., None]
-    return [g, tf.reduce_sum(g * result, -1)]
+    return [g, _dots(g, result)]
 
 
 @fused
@@ -94,9 +92,14 @@ def _gradients(
     """dz, ds and dr."""
     (bz, q_sums), (ag, bg, qc) = received, sent
     p, slope, factor = weigh_loops(scores, rate)
-    of_loop = p * slope * (factor * tf.reduce_sum(g * z, -1) - c)
+    of_loop = p * slope * (factor * _dots(g, z) - c)
     return (
         ag + (p * factor)[..., None] * g,
-        of_loop + tf.reduce_sum(z * bg, -1) - qc,
-        of_loop + tf.reduce_sum(g * bz, -1) - c * q_sums,
+        of_loop + _dots(z, bg) - qc,
+        of_loop + _dots(g, bz) - c * q_sums,
     )
+
+
+def _dots(left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    """Row by row. XLA sums short rows slowly if what follows is fused into the sum."""
+    return unfused(tf.reduce_sum(left * right, -1))[0]

@@ -49,14 +49,14 @@ def stable_shift(incoming: Matrix, sending: tf.Tensor, receiving: tf.Tensor) -> 
 
 def weigh_loops(scores: Scores, rate: float) -> Weights:
     """The weights of the self-loops, or of any edges whose ends' scores are side by side."""
-    score = scores.sending + scores.receiving
+    # Whatever XLA fuses with gathers, it computes one number at a time.
+    (score,) = unfused(scores.sending + scores.receiving)
     slope = tf.where(score > 0, 1.0, SLOPE)
-    # XLA computes an exponential that is fused with gathers one number at a time.
     p = tf.exp(*unfused(score * slope - scores.shift))
     if not rate:
         return Weights(p, slope, 1.0)
     kept = dropout.kept(scores.receiving_key, scores.sending_key, rate)
-    return Weights(p, slope, tf.where(kept, 1 / (1 - rate), 0.0))
+    return Weights(p, slope, *unfused(tf.where(kept, 1 / (1 - rate), 0.0)))
 
 
 def weigh_edges(receivers: tf.Tensor, senders: tf.Tensor, scores: Scores, rate: float) -> Weights:
