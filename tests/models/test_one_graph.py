@@ -1,4 +1,4 @@
-"""`fit` and `predict` on one GraphTensor do what Keras's own loops would, by a shorter way."""
+"""The methods of a model, on one GraphTensor, do what Keras's own loops would, by a shorter way."""
 
 import gc
 import weakref
@@ -13,6 +13,7 @@ import tfgraph
 from tests.layers.test_contract import assert_close
 from tests.models.test_keras import LOSS, communities
 from tfgraph import models
+from tfgraph.ops.constants import _REMEMBERED
 
 THROUGH_KERAS = {"steps_per_epoch": 1}
 
@@ -115,6 +116,46 @@ def test_compiled_steps_train_the_weights_that_keras_would(kind, jit_compile, sp
         assert_close(values, expected[name], 1e-4)
     assert model._steps().train.own[graph].whole == bool(jit_compile)
     assert_close(model.predict(graph), plain(graph), 1e-3)
+
+
+def test_evaluate_and_single_batches_return_what_keras_does(as_if_large):
+    (graph, labels), mask = communities(0), np.arange(60) % 3 / 2
+    plain = compiled(run_eagerly=True)
+    plain(graph)
+    model = compiled()
+    for method in ("train_on_batch", "test_on_batch"):
+        for _ in range(3):  # by the shared step, and then by the graph's own
+            results = (getattr(m, method)(graph, labels, mask) for m in (model, plain))
+            assert_close(*results, 1e-4)
+    seen = []
+    for each in (model, plain):
+        recorder = Recorder()
+        scores = each.evaluate(graph, labels, callbacks=[recorder], return_dict=True, verbose=0)
+        seen.append(({name: round(score, 4) for name, score in scores.items()}, recorder.calls))
+    assert seen[0] == seen[1]
+
+
+@pytest.mark.parametrize("units", [1, 16])
+def test_a_users_model_sums_its_features_once_unless_it_changes_them(units, as_if_large):
+    class Own(tfgraph.Model):
+        def __init__(self):
+            super().__init__()
+            self.conv, self.head = tfgraph.layers.SAGEConv(units), keras.layers.Dense(2)
+
+        def call(self, graph):
+            doubled = tfgraph.with_states(graph, 2 * tfgraph.node_states(graph))
+            reweighed = graph | {"degree": 3 * graph["degree"]}
+            parts = [tfgraph.node_states(self.conv(each)) for each in (graph, doubled, reweighed)]
+            return self.head(tf.concat(parts, 1))
+
+    (graph, labels), trained = communities(0), []
+    for options in ({"run_eagerly": True}, {}):
+        keras.utils.set_random_seed(0)
+        (model := Own()).compile("sgd", LOSS, **options)
+        model.fit(graph, labels, epochs=3, verbose=0)
+        trained.append(model.predict(graph))
+    assert_close(*trained, 1e-4)
+    assert any(key[0] is tfgraph.layers.SAGEConv for key in _REMEMBERED)
 
 
 def test_a_label_out_of_range_is_refused_before_it_does_harm(as_if_large):

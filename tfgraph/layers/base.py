@@ -5,6 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from tfgraph.ops.constants import fixed_parts, remembered
 from tfgraph.ops.packed import STATE, Graph, Packed, pack, with_states
 from tfgraph.ops.project import project
 
@@ -166,7 +167,7 @@ class LinearConv(GraphConv):
     """
 
     def aggregate(self, graph: Packed, states: tf.Tensor) -> tf.Tensor:
-        """What `stacked_kernel` multiplies, when the sum comes first."""
+        """What `stacked_kernel` multiplies, when the sum comes first. It uses no weight."""
         raise NotImplementedError
 
     def stacked_kernel(self) -> tf.Tensor:
@@ -178,19 +179,23 @@ class LinearConv(GraphConv):
     def prepare(self, graph: Packed) -> Packed:
         if isinstance(graph[STATE], tf.SparseTensor):
             return graph
-        return graph | {"aggregated": self.aggregate(graph, tf.cast(graph[STATE], tf.float32))}
+
+        def aggregate() -> tf.Tensor:
+            return self.aggregate(graph, tf.cast(graph[STATE], tf.float32))
+
+        parts = fixed_parts(graph)
+        sums = remembered(type(self), parts, aggregate) if parts else aggregate()
+        return graph | {"aggregated": sums}
 
     def convolve(self, graph: Packed, training: bool) -> tf.Tensor:
-        states = graph[STATE]
-        if "aggregated" in graph:
-            return self.project(
-                graph["aggregated"], self.stacked_kernel(), graph.get("aggregated_columns")
-            )
-        if isinstance(states, tf.SparseTensor) or self.units < self.input_width:
-            return self.project_first(graph)
-        return self.project(
-            self.aggregate(graph, tf.cast(states, tf.float32)), self.stacked_kernel()
-        )
+        if "aggregated" not in graph:
+            if isinstance(graph[STATE], tf.SparseTensor):
+                return self.project_first(graph)
+            if self.units < self.input_width and not (training and fixed_parts(graph)):
+                return self.project_first(graph)
+            graph = self.prepare(graph)
+        kernel = self.stacked_kernel()
+        return self.project(graph["aggregated"], kernel, graph.get("aggregated_columns"))
 
 
 def fresh_symbols(graph: Packed) -> Packed:

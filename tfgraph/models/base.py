@@ -23,6 +23,10 @@ def Input(features: int, *, sparse: bool = False) -> Packed:
     return graph | {STATE: keras.Input((features,), dtype="float32", sparse=sparse, name=STATE)}
 
 
+def _is_one_graph(x: Any) -> bool:
+    return isinstance(x, tfgnn.GraphTensor) and not x.rank
+
+
 _Base: Any = keras.Model if TYPE_CHECKING else object
 
 
@@ -50,9 +54,11 @@ class _TakesGraphs(_Base):
                 )
             batch = x, y, kwargs.pop("sample_weight", None)
             kwargs.pop("shuffle", None)
-            is_plain = not args and kwargs.keys() <= epochs.OPTIONS and self._trains_as_usual()
+            is_plain = not args and kwargs.keys() <= epochs.FIT_OPTIONS and self._runs_as_usual()
             if is_plain and (valid is None or valid_is_graph):
-                return self._fit_one_graph(batch, valid, kwargs)
+                train = self._steps().train.on(*as_batch(*batch))
+                validate = valid and self._steps().validate.on(*as_batch(*valid))
+                return epochs.fit_epochs(self, train, validate, **kwargs)
             x, y = self._one_batch(*batch).repeat(), None
             kwargs["steps_per_epoch"] = kwargs.get("steps_per_epoch") or 1
         kwargs["validation_data"] = (
@@ -64,8 +70,10 @@ class _TakesGraphs(_Base):
 
     def evaluate(self, x: Any = None, y: Any = None, *args: Any, **kwargs: Any) -> Any:
         if isinstance(x, tfgnn.GraphTensor):
-            batch = as_batch(pack(x), y, kwargs.pop("sample_weight", None))
-            x, y = tf.data.Dataset.from_tensors(batch), None
+            _, *targets = as_batch(x, y, kwargs.pop("sample_weight", None))
+            if not args and kwargs.keys() <= epochs.EVALUATE_OPTIONS and self._runs_as_usual():
+                return epochs.evaluate_once(self, self._steps().validate.on(x, *targets), **kwargs)
+            x, y = tf.data.Dataset.from_tensors((pack(x), *targets)), None
         return super().evaluate(as_packed_dataset(x), y, *args, **kwargs)
 
     def predict(self, x: Any, *args: Any, **kwargs: Any) -> Any:
@@ -76,16 +84,32 @@ class _TakesGraphs(_Base):
         return self.predict_on_batch(x)
 
     def predict_on_batch(self, x: Any) -> Any:
-        if not isinstance(x, tfgnn.GraphTensor) or self.run_eagerly:
+        if not _is_one_graph(x) or self.run_eagerly:
             return super().predict_on_batch(pack_graphs(x))
         outputs = self._steps().predict.on(x)()
         return keras.tree.map_structure(keras.ops.convert_to_numpy, outputs)
 
-    def train_on_batch(self, x: Any, *args: Any, **kwargs: Any) -> Any:
-        return super().train_on_batch(pack_graphs(x), *args, **kwargs)
+    def train_on_batch(
+        self,
+        x: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        class_weight: Any = None,
+        return_dict: bool = False,
+    ) -> Any:
+        if not _is_one_graph(x) or class_weight is not None or not self._runs_as_usual():
+            x = pack_graphs(x)
+            return super().train_on_batch(x, y, sample_weight, class_weight, return_dict)
+        logs = self._steps().train.once(*as_batch(x, y, sample_weight))
+        return epochs.as_result(self, logs, return_dict)
 
-    def test_on_batch(self, x: Any, *args: Any, **kwargs: Any) -> Any:
-        return super().test_on_batch(pack_graphs(x), *args, **kwargs)
+    def test_on_batch(
+        self, x: Any, y: Any = None, sample_weight: Any = None, return_dict: bool = False
+    ) -> Any:
+        if not _is_one_graph(x) or not self._runs_as_usual():
+            return super().test_on_batch(pack_graphs(x), y, sample_weight, return_dict)
+        logs = self._steps().validate.once(*as_batch(x, y, sample_weight))
+        return epochs.as_result(self, logs, return_dict)
 
     def train_step(self, data: Any) -> Any:
         x, y, sample_weight = keras.utils.unpack_x_y_sample_weight(data)
@@ -110,7 +134,7 @@ class _TakesGraphs(_Base):
         self._loss_tracker.update_state(loss * replicas, sample_weight=rows)
         return loss
 
-    def _trains_as_usual(self) -> bool:
+    def _runs_as_usual(self) -> bool:
         """Whether the model is compiled, for one device, with this class's own steps."""
         return (
             self.compiled
@@ -121,17 +145,6 @@ class _TakesGraphs(_Base):
             and type(self).train_step is _TakesGraphs.train_step
             and type(self).evaluate is _TakesGraphs.evaluate
         )
-
-    def _fit_one_graph(self, batch: Any, valid: Any, options: dict[str, Any]) -> Any:
-        self._assert_compile_called("fit")
-        if not self.built:
-            self(batch[0])
-        if not self.optimizer.built:  # a step that made variables would be traced twice
-            self.optimizer.build(self.trainable_weights)
-        steps = self._steps()
-        train = steps.train.on(*as_batch(*batch))
-        validate = valid and steps.validate.on(*as_batch(*valid))
-        return epochs.fit_epochs(self, train, validate, **options)
 
     def _steps(self) -> Steps:
         self.make_predict_function()  # which `compile` drops, along with Keras's other traces

@@ -9,12 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 import tensorflow_gnn as tfgnn
 
 from tfgraph.models.compiling import is_worth_compiling, may_compile_whole
 from tfgraph.models.feeding import relaxed_spec
 from tfgraph.models.traces import Traces
+from tfgraph.ops.constants import fixed, remembered
 from tfgraph.ops.packed import Packed, pack
 
 _OWN_TRACES = 2
@@ -28,9 +30,14 @@ class Step:
         self.shared = Traces(_function(self.run, model.jit_compile), relaxed_spec)
         self.own = weakref.WeakKeyDictionary[tfgnn.GraphTensor, _OwnTrace]()
         self._spare = _OWN_TRACES
+        self._last: weakref.ref[tfgnn.GraphTensor] | None = None
 
     def run(self, graph: Packed, *targets: Any) -> Any:
         raise NotImplementedError
+
+    def build(self, graph: Packed) -> None:
+        if not self.model.built:
+            self.model(graph)
 
     def prepare(self, graph: Packed, has_own_trace: bool) -> Packed:
         return graph
@@ -44,13 +51,20 @@ class Step:
         if graph in self.own:
             return self.own[graph].on(*targets)
         packed = pack(graph)
-        if not self.model.built:
-            self.model(packed)
+        self.build(packed)
         if not self._spare or not is_worth_compiling(self.model, packed):
             return self.shared.bind(self.prepare(packed, False), *targets)
         self._spare -= 1
         self.own[graph] = _OwnTrace(self, packed)
         return self.own[graph].on(*targets)
+
+    def once(self, graph: tfgnn.GraphTensor, *targets: Any) -> Any:
+        """Runs the step. Only a graph that comes twice running is worth preparing."""
+        is_again, self._last = self._last and self._last() is graph, weakref.ref(graph)
+        if is_again or graph in self.own:
+            return self.on(graph, *targets)()
+        self.build(packed := pack(graph))
+        return self.shared(packed, *targets)
 
 
 class PredictStep(Step):
@@ -74,10 +88,15 @@ class TrainStep(ValidationStep):
         self.model.reset_metrics()
         return self.model.train_step((graph, *targets))
 
+    def build(self, graph: Packed) -> None:
+        super().build(graph)
+        if not self.model.optimizer.built:  # a step that made variables would be traced twice
+            self.model.optimizer.build(self.model.trainable_weights)
+
     def prepare(self, graph: Packed, has_own_trace: bool) -> Packed:
         graph = super().prepare(graph, has_own_trace)
-        if has_own_trace and "aggregated" in graph:
-            graph["aggregated_columns"] = tf.transpose(graph["aggregated"])
+        if has_own_trace and (sums := graph.get("aggregated")) is not None:
+            graph["aggregated_columns"] = remembered("columns", [sums], lambda: tf.transpose(sums))
         return graph
 
     def rehearse(self, graph: Packed, *targets: Any) -> None:
@@ -97,16 +116,19 @@ class _OwnTrace:
     whole: bool  # whether XLA compiles all of the step as one
 
     def __init__(self, step: Step, graph: Packed) -> None:
-        self.step, self.graph, self.is_new = step, graph, True
+        self.step, self.graph = step, graph
+        self.labels: list[tf.Tensor] | None = None  # the last that were given
 
     def on(self, *targets: Any) -> Callable[[], Any]:
-        prepared = self.step.prepare(self.graph, True)
+        with fixed(self.graph):
+            prepared = self.step.prepare(self.graph, True)
         added = {key: part for key, part in prepared.items() if part is not self.graph.get(key)}
-        if self.is_new:
+        labels = tf.nest.flatten(targets[:1], expand_composites=True)
+        if self.labels is None:
             self._trace(may_compile_whole(self.step.model, prepared))
-        if self.whole and (targets or self.is_new):
+        if self.whole and not self._has_rehearsed(labels):
             self.step.rehearse(prepared, *targets)
-        self.is_new = False
+        self.labels = labels
         bound = self.traces.bind(added, *targets)
 
         def run() -> Any:
@@ -122,9 +144,19 @@ class _OwnTrace:
 
         return run
 
+    def _has_rehearsed(self, labels: list[tf.Tensor]) -> bool:
+        if self.labels is None or len(labels) != len(self.labels):
+            return False
+        return all(map(np.array_equal, labels, self.labels))
+
     def _trace(self, whole: bool) -> None:
-        run, graph, self.whole = self.step.run, self.graph, whole
-        self.traces = Traces(_function(lambda added, *rest: run(graph | added, *rest), whole))
+        step, graph, self.whole = self.step, self.graph, whole
+
+        def run(added: Packed, *targets: Any) -> Any:
+            with fixed(graph):
+                return step.run(graph | added, *targets)
+
+        self.traces = Traces(_function(run, whole))
 
 
 def _function(run: Callable[..., Any], whole: bool | None) -> Any:

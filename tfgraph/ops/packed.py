@@ -14,6 +14,7 @@ A block of a sample may add `receiving`, the degrees of its first nodes: only th
 import functools
 from typing import Any, TypeAlias
 
+import numpy as np
 import tensorflow as tf
 import tensorflow_gnn as tfgnn
 
@@ -81,11 +82,15 @@ def of_receivers(graph: Packed, values: tf.Tensor) -> tf.Tensor:
 
 def mark_if_symmetric(graph: Packed) -> Packed:
     """Notes that an eager graph is its own transpose, which spares each step a transposition."""
-    order = edges.counting_order(graph["edges"][:, 1], length(graph["degree"]))
-    mirrored = tf.reduce_all(tf.gather(graph["edges"], order)[:, ::-1] == graph["edges"])
-    if mirrored and tf.reduce_all(tf.gather(graph["weights"], order) == graph["weights"]):
-        return graph | {"symmetric": tf.constant([True])}
-    return graph
+    pairs, weights = graph["edges"], graph["weights"]
+
+    def is_symmetric() -> bool:
+        order = edges.counting_order(pairs[:, 1], length(graph["degree"]))
+        mirrored = np.array_equal(tf.gather(pairs, order)[:, ::-1], pairs)
+        return mirrored and np.array_equal(tf.gather(weights, order), weights)
+
+    marked = remembered("symmetric", [pairs, weights], is_symmetric)
+    return graph | {"symmetric": tf.constant([True])} if marked else graph
 
 
 def _remembered_structure(sources: Any, targets: Any, weights: Any, num_nodes: Any) -> Packed:

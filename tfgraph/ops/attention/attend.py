@@ -35,9 +35,12 @@ def attend(
         values = tf.reshape(values, [length(values), heads, values.shape[1] // heads])
         return tf.unstack(_attend(incoming, values, sending, receiving, keys, rate), axis=1)
     # One head at a time holds the least memory.
-    columns = (tf.unstack(each, heads, axis=1) for each in (sending, receiving, *keys))
-    by_head = zip(tf.split(values, heads, 1), *columns, strict=True)
-    return [_attend(incoming, z, s, r, own_keys, rate) for z, s, r, *own_keys in by_head]
+    by_head = [tf.transpose(each) for each in (sending, receiving, *keys)]
+    results = []
+    for head, z in enumerate(tf.split(values, heads, 1)):
+        s, r, *own_keys = (each[head] for each in by_head)
+        results.append(_attend(incoming, z, s, r, own_keys, rate))
+    return results
 
 
 def attention_weights(graph: Packed, sending: tf.Tensor, receiving: tf.Tensor) -> tf.Tensor:
