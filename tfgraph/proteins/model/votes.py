@@ -68,7 +68,6 @@ class DomainVotes:
     """
 
     def __init__(self, query: Query, voters: Voters, organism_weights: tf.Tensor) -> None:
-        self.voters = voters
         self.of_protein, rows = architectures(query)
         first = tf.math.unsorted_segment_min(tf.range(query.size), self.of_protein, rows)
         ours = tf.gather(self.of_protein, query.domain_proteins)
@@ -81,10 +80,7 @@ class DomainVotes:
         owner, positions = expand(voters["domain_splits"], places)
         met, theirs = tf.unique(tf.gather(voters["domain_architectures"], positions))
         self.columns = tf.size(met)
-        self._place_blocs(met, organism_weights)
-        turnout = tf.math.unsorted_segment_sum(
-            voters["bloc_turnout"] * self.bloc_weights[:, None], self.bloc_columns, self.columns
-        )
+        turnout = self._call_voters(voters, met, organism_weights)
         voices = tf.gather(tf.reduce_max(turnout, 1), theirs)
         rarity = tf.gather(1 / (1 + tf.math.segment_sum(voices, owner)), owner)
 
@@ -104,19 +100,25 @@ class DomainVotes:
         best = tf.math.unsorted_segment_max(jaccard[:, None] * has_voice, ours, rows)
         self.best_match = tf.maximum(best, 0.0)  # [rows, aspects]
 
-    def _place_blocs(self, met: tf.Tensor, organism_weights: tf.Tensor) -> None:
-        bound = tf.size(self.voters["architecture_sizes"])
+    def _call_voters(self, voters: Voters, met: Any, organism_weights: Any) -> tf.Tensor:
+        """Keeps the tallies of the `met` architectures alone, and returns each one's turnout."""
+        bound = tf.size(voters["architecture_sizes"])
         column = tf.math.unsorted_segment_sum(tf.range(1, self.columns + 1), met, bound) - 1
-        self.bloc_columns = tf.gather(column, self.voters["bloc_architectures"])  # -1 if not met
-        self.bloc_weights = tf.gather(organism_weights, self.voters["bloc_organisms"])
+        columns = tf.gather(column, voters["bloc_architectures"])  # -1 if not met
+        weights = tf.gather(organism_weights, voters["bloc_organisms"])
+        kept = tf.cast(tf.where(tf.gather(columns >= 0, voters["term_blocs"]))[:, 0], tf.int32)
+        blocs = tf.gather(voters["term_blocs"], kept)
+        counts = tf.cast(tf.gather(voters["term_counts"], kept), tf.float32)
+        self.term_splits = tf.searchsorted(kept, voters["term_splits"])
+        self.tallies = tf.gather(columns, blocs), counts * tf.gather(weights, blocs)
+        turnout = voters["bloc_turnout"] * weights[:, None]
+        return tf.math.unsorted_segment_sum(turnout, columns, self.columns)
 
     def shares(self, terms: tf.Tensor, aspect: tf.Tensor, most: int | None) -> list[tf.Tensor]:
         """The first `most` of the three votes, each [rows, terms], for terms of one aspect."""
-        term, positions = expand(self.voters["term_splits"], terms)
-        blocs = tf.gather(self.voters["term_blocs"], positions)
-        counts = tf.cast(tf.gather(self.voters["term_counts"], positions), tf.float32)
-        counts *= tf.gather(self.bloc_weights, blocs)
-        ballots = scatter(tf.gather(self.bloc_columns, blocs), term, counts, self.columns, terms)
+        term, positions = expand(self.term_splits, terms)
+        columns, counts = (tf.gather(part, positions) for part in self.tallies)
+        ballots = scatter(columns, term, counts, self.columns, terms)
         return [
             matrix.times(ballots) * (1 / (turnout[:, aspect, None] + _DOMAIN_ABSTENTIONS))
             for matrix, turnout in zip(self.matrices[:most], self.turnouts, strict=False)
@@ -180,7 +182,7 @@ def known_votes(query: Query) -> dict[str, KnownVote]:
 
 
 def scatter(rows: Any, columns: Any, values: Any, height: Any, terms: tf.Tensor) -> tf.Tensor:
-    """A dense [height, terms] sum of entries. Those in row -1 are skipped."""
+    """A dense [height, terms] sum of entries."""
     width = tf.size(terms)
     flat = tf.math.unsorted_segment_sum(values, rows * width + columns, height * width)
     return tf.reshape(flat, [height, width])
