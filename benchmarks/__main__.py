@@ -19,8 +19,8 @@ def benchmarks() -> dict[str, list[str]]:
     walks = ["walks", f"--data={real_data('benchmarks', 'blogcatalog')}"]
     all_layers = "--layers=gcn,sage,gat,gat_dropout"
     return {
-        "layers": ["layers", "--shapes=5k,19k,human", "--rounds=3"],
-        "small": ["layers", "--shapes=3k,words", all_layers, "--rounds=3"],
+        "layers": ["layers", "--shapes=5k,19k,human"],
+        "small": ["layers", "--shapes=3k,words", all_layers],
         "large": ["layers", "--shapes=200k"],
         "directed": ["layers", "--shapes=directed", all_layers],
         "interfaces": ["interfaces"],

@@ -1,71 +1,97 @@
 """Times a training step and inference in tfgraph, PyG and TF-GNN, for the same model.
 
-Each contender runs alone, in a process of its own, so that its peak memory is its own too. With
---rounds they take turns, and the medians are shown, which evens out a machine of varying speed.
+Each contender has a process of its own, so that its peak memory is its own too. They run one at a
+time, in short turns, so that a machine of varying speed treats them alike. After the first turn,
+only tfgraph and the peers within twice the best peer's time go on.
 
 Example:
   python -m benchmarks.layers --shapes=5k,19k,human
 """
 
+import contextlib
+import gc
 import time
 import warnings
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import Executor
 
 import numpy as np
-from absl import flags
 
-from benchmarks.contenders import CONTENDERS
-from benchmarks.processes import call_apart, peak_gigabytes
+from benchmarks.contenders import CONTENDERS, Contender
+from benchmarks.processes import apart, peak_gigabytes
 from benchmarks.workloads import SHAPES as KNOWN_SHAPES
-from benchmarks.workloads import make_workload
+from benchmarks.workloads import Workload, make_workload
 from tfgraph.cli.command import Command
 
 COMMAND = Command(__doc__)
 SHAPES = COMMAND.texts("shapes", f"Of {', '.join(KNOWN_SHAPES)}; by default 5k,19k,human.")
 LAYERS = COMMAND.texts("layers", "Of gcn, sage, gat and gat_dropout; by default the first three.")
 ONLY = COMMAND.texts("peers", "The first letters of the peers to run; by default all.")
-ROUNDS = flags.DEFINE_integer("rounds", 1, "Turns for each contender.", 1, None, COMMAND.flags)
 MEASURES = ["Training step, ms", "Inference, ms", "Peak memory, GB", "First step, s"]
-_SECONDS = 1.5  # of steps to time, and at least two
+_TURN_SECONDS = 0.25  # of steps, and then of inference
+_MOST_TURNS, _CELL_SECONDS = 21, 25
+
+_entered: list[Contender] = []  # in each contender's process, the cell that it is running
 
 
-def measure(contender: str, cells: list[tuple[str, str]]) -> list[tuple[float, ...]]:
-    """The `MEASURES` of each cell. The times in ms are medians."""
+def enter(name: str, layer: str, work: Workload) -> tuple[float, float]:
+    """Builds and warms up a contender. Returns the last two of the `MEASURES`."""
     warnings.simplefilter("ignore")
-    workloads = {shape: make_workload(shape) for shape, _ in cells}
-    results = []
-    for shape, layer in cells:
-        with open("/proc/self/clear_refs", "w") as file:
-            file.write("5")  # starts the peak afresh
-        train, infer = CONTENDERS[contender](layer, workloads[shape])
-        start = time.time()
-        first, *steps = np.diff([start, *train(3)])
-        if (more := int(_SECONDS / steps[-1])) > 3:
-            steps = np.diff(train(more))
-        peak = peak_gigabytes()
-        calls = [_seconds(infer) for _ in range(1 + int(np.clip(more, 3, 100)))][1:]
-        results.append((1e3 * np.median(steps), 1e3 * np.median(calls), peak, first))
-    return results
+    _entered.clear()
+    gc.collect()
+    with open("/proc/self/clear_refs", "w") as file:
+        file.write("5")  # starts the peak afresh
+    train, infer = contender = CONTENDERS[name](layer, work)
+    start = time.time()
+    first, peak = train(2)[0] - start, peak_gigabytes()
+    infer()
+    _entered.append(contender)
+    return peak, first
 
 
-def _seconds(function: Any) -> float:
-    start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
+def take_turn() -> tuple[float, float]:
+    """The first two of the `MEASURES`."""
+    train, infer = _entered[0]
+    return _median_ms(train), _median_ms(lambda n: [(infer(), time.time())[1] for _ in range(n)])
+
+
+def _median_ms(repeat: Callable[[int], list[float]]) -> float:
+    """One call warms the caches and tells how many fill a turn, unless it fills one by itself."""
+    start = time.time()
+    seconds = repeat(1)[0] - start
+    if seconds < _TURN_SECONDS:
+        seconds = np.median(np.diff(repeat(2 + int(_TURN_SECONDS / seconds))))
+    return 1e3 * seconds
+
+
+def measure(processes: dict[str, Executor], layer: str, work: Workload) -> np.ndarray:
+    """[contenders, MEASURES], for tfgraph and then its peers. The times in ms are medians."""
+    costs = [each.submit(enter, name, layer, work).result() for name, each in processes.items()]
+    turns = [[each.submit(take_turn).result()] for each in processes.values()]
+    first, end = np.array(turns)[:, 0], time.time() + _CELL_SECONDS
+    is_close = (first <= 2 * first[1:].min(axis=0)).any(axis=1)
+    is_close[0] = True
+    while len(turns[0]) < _MOST_TURNS and time.time() < end:
+        for own, process, goes_on in zip(turns, processes.values(), is_close, strict=True):
+            if goes_on:
+                own.append(process.submit(take_turn).result())
+    return np.hstack([[np.median(own, axis=0) for own in turns], costs])
 
 
 def main() -> None:
     shapes, layers = SHAPES.value or ["5k", "19k", "human"], LAYERS.value or ["gcn", "sage", "gat"]
+    workloads = {shape: make_workload(shape) for shape in shapes}
     cells = [(shape, layer) for layer in layers for shape in shapes]
     names = [name for name in CONTENDERS if name.startswith(("tfgraph", *(ONLY.value or [""])))]
-    rounds = [[call_apart(measure, name, cells) for name in names] for _ in range(ROUNDS.value)]
-    table = np.median(rounds, axis=0)  # [contenders, cells, measures]
+    with contextlib.ExitStack() as stack:
+        processes = {name: stack.enter_context(apart()) for name in names}
+        table = np.array([measure(processes, layer, workloads[shape]) for shape, layer in cells])
     for index, title in enumerate(MEASURES):
         print(f"\n{title}\n\n| graph | layer | {' | '.join(names)} | best peer / tfgraph |")
         print("|---|---|" + "--:|" * (len(names) + 1))
-        for (shape, layer), row in zip(cells, table[:, :, index].T, strict=True):
+        for (shape, layer), row in zip(cells, table[:, :, index], strict=True):
             figures = " | ".join(f"{value:,.{int(value < 100)}f}" for value in row)
-            print(f"| {shape} | {layer} | {figures} | {row[1:].min() / row[0]:.1f}x |")
+            print(f"| {shape} | {layer} | {figures} | {row[1:].min() / row[0]:.2f}x |")
 
 
 if __name__ == "__main__":

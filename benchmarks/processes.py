@@ -41,10 +41,14 @@ def tfgraph(*arguments: object) -> Usage:
     return python("-m", "tfgraph", *arguments)
 
 
+def apart() -> concurrent.futures.Executor:
+    """A new interpreter, which imports only what it is asked to run."""
+    return concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
 def call_apart(function: Callable[..., Any], *arguments: Any) -> Any:
-    """What `function` returns in a new interpreter, which imports only what it needs."""
-    with concurrent.futures.ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+    with apart() as process:
+        return process.submit(function, *arguments).result()
 
 
 def peak_gigabytes() -> float:
