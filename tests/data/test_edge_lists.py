@@ -65,6 +65,35 @@ def test_a_header_of_two_words_is_no_edge(file, header):
 
 
 @pytest.mark.parametrize(
+    "start",
+    [
+        "Cause\tEffect",
+        "TF\tTarget",
+        "u\tv",
+        "source\ttarget\n(HGNC)\t(HGNC)",
+        "source\ttarget\n------\t------",
+        "\tPair\nsource\ttarget",
+    ],
+)
+def test_unfamiliar_and_two_row_headers_are_no_edges(file, start):
+    body = "TP53\tMDM2\nTP53\tEGFR\nEGFR\tGRB2\nGRB2\tSOS1\nMDM2\tATM\n"
+    nodes = read_network(file(f"{start}\n{body}")).nodes
+    assert list(nodes) == ["ATM", "EGFR", "GRB2", "MDM2", "SOS1", "TP53"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "wg\tdpp\nhh\tptc\nN\tDl\nCG1\tCG2\nCG2\tCG3\nCG3\tCG4\n",
+        "Egfr\tKras\n" + "".join(f"Cdk{n}\tCcnd{n}\n" for n in range(5)),
+        "source\ttarget\n" + "".join(f"(0, {n})\t(1, {n})\n" for n in range(6)),
+    ],
+)
+def test_ids_that_look_like_words_or_units_stay(file, text):
+    assert len(read_network(file(text)).sources) == 6
+
+
+@pytest.mark.parametrize(
     "text",
     ["left right\nYAL001C YBR123C\nYAL001C YBR154C\nYBR123C YBR154C\n", "u v\n0 1\n0 2\n1 2\n"],
 )

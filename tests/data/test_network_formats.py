@@ -130,6 +130,28 @@ def test_sif_is_known_without_its_extension(file, edges_of, text):
     assert edges_of(read_network(file(text))) == {("1", "2"): 1, ("2", "3"): 1}
 
 
+@pytest.mark.parametrize("separator", ["\t", " "])
+@pytest.mark.parametrize(
+    "start",
+    [
+        "Table S1. Human network",
+        "Human protein network\n",
+        "PARTICIPANT_A|INTERACTION_TYPE|PARTICIPANT_B",
+        "Table S1. Human network\nprotein1|type|protein2",
+    ],
+)
+def test_a_title_or_header_in_sif_is_no_node(file, start, separator):
+    text = f"{start}\nTP53|pp|MDM2\nTP53|pp|EGFR\nEGFR|pp|GRB2\nATM|pp|TP53\n"
+    network = read_network(file(text.replace("|", separator), "a.sif"))
+    assert list(network.nodes) == ["ATM", "EGFR", "GRB2", "MDM2", "TP53"]
+
+
+@pytest.mark.parametrize("first", ["lone", "AKT1 modifies BAD", "wg binds fz"])
+def test_a_first_sif_row_unlike_the_others_stays(file, first):
+    network = read_network(file(f"{first}\nA pp B\nB pp C\nC pp D\n", "a.sif"))
+    assert first.split()[0] in network.nodes
+
+
 def test_a_sif_row_without_a_target(file):
     with pytest.raises(InputError, match="line 2: a SIF row"):
         read_network(file("A pp B\nA pp\n", "a.sif"))

@@ -1,10 +1,9 @@
-"""Networks as plain tables: edge lists, STRING's links and web export, and SIF."""
+"""Networks as plain tables: edge lists, and STRING's links and web export."""
 
 from collections.abc import Iterator
 
 import polars as pl
 
-from tfgraph.data.files import suffix
 from tfgraph.data.ids import NAME, aliases_of
 from tfgraph.data.interactions import Interactions, choose_weight
 from tfgraph.data.layout import NUMBER, plain
@@ -24,7 +23,6 @@ _END_NAMES = [
     *((stem + first, stem + second) for stem in _STEMS for first, second in ("12", "ab")),
 ]
 _NOT_ENDS = ("", "index", "weight", "score", "combinedscore", "interaction", "type")
-_RELATIONS = r"(?i)p[pdrm]|rc|cr|gl|mp|interacts[ _-]with|interacts|binds|activates|inhibits"
 
 
 def read_edge_list(table: Table, settings: ReadingSettings, notes: Notes) -> Interactions:
@@ -42,36 +40,6 @@ def read_edge_list(table: Table, settings: ReadingSettings, notes: Notes) -> Int
     if plain(weight_name) == "combinedscore" and table.find("protein1") is not None:
         return Interactions("STRING links", batches, weight_name)
     return Interactions(f"edge list ({table.describe()})", batches, weight_name)
-
-
-def is_sif(table: Table) -> bool:
-    """By its extension, or by a middle column of few relations between two columns of nodes."""
-    if suffix(table.path) == ".sif":
-        return True
-    if table.header or not table.sample(2):
-        return False
-    sources, relations, targets = (set(table.sample(place)) for place in range(3))
-    return table.mostly(1, _RELATIONS) or (
-        2 * len(relations) <= len(targets)
-        and not relations & (sources | targets)
-        and bool(sources & targets)
-        and not table.mostly(1, NUMBER)
-    )
-
-
-def read_sif(table: Table) -> Interactions:
-    """Rows of `source relation target [target ...]`, or of a lone node."""
-    if table.find("source", "node1") is None:  # the format has no header, but some add one
-        table = table.with_layout(header=(), skipped=0)
-    if table.layout.separator not in ",;" or not table.sample(2):
-        table = table.with_layout(separator="\t" if table.contains(b"\t") else " ")
-    pairs: list[tuple[str, str | None]] = []
-    for line, (source, *rest) in table.lists():
-        if len(rest) == 1 or not source:
-            raise table.error(line, "a SIF row is a source, a relation and at least one target")
-        pairs += [(source, target) for target in rest[1:] if target] or [(source, None)]
-    schema = {"source": pl.String, "target": pl.String}
-    return Interactions("SIF", [pl.DataFrame(pairs, schema, orient="row")])
 
 
 def _ends(table: Table) -> dict[str, int]:

@@ -21,8 +21,9 @@ _HEADER_WORDS = (
     "source|target|src|dst|from|to|node|vertex|protein|prot|gene|interactor|partner|bait|prey|user|"
     "item|id|name|symbol|entry|accession|uniprot|string|locus|orf|query|alias|weight|score|"
     "combined|confidence|domain|pfam|interpro|go|ontology|term|annotation|evidence|label|class|"
-    "split|interaction|type"
+    "split|interaction|type|participant|relation|ligand|receptor|kinase|substrate|regulator"
 )
+_UNIT_OR_RULE = re.compile(r"\(.*\)|\[.*\]|[-=_:]{2,}|")
 _COLUMN_NAME = re.compile(rf"({_HEADER_WORDS})(s?({_HEADER_WORDS}))*s?[ab12]?(id|name)?|v[12]")
 
 
@@ -74,6 +75,8 @@ def find_layout(start: bytes, names: Iterable[str] = ()) -> Layout:
             bare = Layout(separator, (), numbers[first] - 1, rows[first:])
             return commented if is_header and first == 0 else bare
     header, body = rows[first], rows[first + 1 :]
+    if [all(map(_UNIT_OR_RULE.fullmatch, row)) for row in body[:2]] == [True, False]:
+        first, body = first + 1, body[1:]
     if all(len(row) == len(header) + 1 for row in body) and _are_row_numbers(body):
         header = ["", *header]  # R leaves them out of the header
     return Layout(separator, tuple(header), numbers[first], body)
@@ -164,7 +167,8 @@ def _named_header(rows: Sequence[Row], separator: str, names: set[str]) -> int |
             and not _recurs(row, below)
         )
         is_prose = any(" " in cell or cell.endswith(":") for cell in row[:2])
-        may_be_title = len(row) < width or is_prose or (separator == " " and place < 2)
+        spans_columns = len(row) < width or "" in row
+        may_be_title = spans_columns or is_prose or (separator == " " and place < 2)
         if is_header and (found is None or known(row) >= known(rows[found])):
             found = place
         elif found is not None or not may_be_title or _has_accession(row[:1]):
@@ -192,7 +196,7 @@ def _count_titles(rows: Sequence[Row], numbers: Sequence[int], separator: str) -
 
 
 def _differs_from_body(row: Row, body: Sequence[Row]) -> bool:
-    """Whether an unfamiliar first row is a header: words above numbers, or above accessions."""
+    """Whether an unfamiliar first row is a header: words above numbers, accessions or symbols."""
     if not row[0]:  # pandas and R leave the column of row names unnamed
         return all(other[0] for other in body) and (len(row) > 3 or _are_row_numbers(body))
     if not body or _recurs(row, body):
@@ -202,11 +206,22 @@ def _differs_from_body(row: Row, body: Sequence[Row]) -> bool:
     columns = list(itertools.zip_longest(*body, fillvalue=""))[: len(row)]
     if any(all(map(NUMBER.fullmatch, column)) for column in columns):
         return not any(re.search(r"\d\d", cell) for cell in row[:2])
+    if _are_words_above_symbols(row, body):
+        return True
     return not any(re.search(r"\d\d", cell) for cell in row) and any(
         all(re.search(r"\d{3}", cell) for cell in column) and (place > 0 or len(row) == 1)
         for place, column in enumerate(columns[:2])
         if len(body) >= 3
     )
+
+
+def _are_words_above_symbols(row: Row, body: Sequence[Row]) -> bool:
+    """`Cause` and `Effect` above ids in capitals, as a human's `EGFR` and `C1orf43` are."""
+    ids = [cell for other in body for cell in other[:2]]
+    if len(ids) < 10 or len(row) < 2 or any(re.search("[a-z]", i.replace("orf", "")) for i in ids):
+        return False
+    words = [cell for cell in row[:2] if re.fullmatch(r"\D*[a-z]\D*", cell)]
+    return len(words) == 2 or any(map(_is_column_name, words))
 
 
 def _recurs(row: Row, body: Sequence[Row]) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tfgraph.data import curated_networks, edge_lists, graph_documents
+from tfgraph.data import curated_networks, edge_lists, graph_documents, sif
 from tfgraph.data.files import PathLike, ahead, read_start
 from tfgraph.data.ids import MISSING, NO_ALIASES, STRING_ID, damaged_by_spreadsheet
 from tfgraph.data.interactions import Interactions
@@ -108,8 +108,8 @@ def _read_interactions(settings: ReadingSettings, notes: Notes) -> Interactions:
         return curated_networks.read_biogrid(table, settings, notes)
     if curated_networks.is_mitab(table):
         return curated_networks.read_mitab(table, settings, notes)
-    if edge_lists.is_sif(table):
-        return edge_lists.read_sif(table)
+    if sif.is_sif(table):
+        return sif.read_sif(table, notes)
     return edge_lists.read_edge_list(table, settings, notes)
 
 
