@@ -155,15 +155,29 @@ def test_a_users_model_sums_its_features_once_unless_it_changes_them(units, as_i
         model.fit(graph, labels, epochs=3, verbose=0)
         trained.append(model.predict(graph))
     assert_close(*trained, 1e-4)
-    assert any(key[0] is tfgraph.layers.SAGEConv for key in _REMEMBERED)
+    assert any(key[0] == ("aggregated", tfgraph.layers.SAGEConv) for key in _REMEMBERED)
+
+
+def test_a_list_of_labels_holds_one_array_an_output():
+    graph, labels = communities(0)
+    inputs = tfgraph.Input(tfgraph.node_states(graph).shape[1])
+    states = tfgraph.node_states(tfgraph.layers.GCNConv(4)(inputs))
+    model = tfgraph.Model(inputs, [keras.layers.Dense(2)(states) for _ in range(2)])
+    model.compile(keras.optimizers.SGD(0.0), [LOSS, LOSS])
+    both = [labels, 1 - labels]
+    expected = sum(map(LOSS, both, model(graph)))
+    assert_close(model.fit(graph, both, verbose=0).history["loss"][0], expected)
+    for method in (model.train_on_batch, model.test_on_batch, model.evaluate):
+        assert_close(method(graph, both, return_dict=True)["loss"], expected)
 
 
 def test_a_label_out_of_range_is_refused_before_it_does_harm(as_if_large):
     (graph, labels), model = communities(0), compiled()
     model.fit(graph, labels, verbose=0)
     before = model.predict(graph)
+    labels += 1  # the same array, so that only its values can tell
     with pytest.raises(tf.errors.InvalidArgumentError, match="label value of 2"):
-        model.fit(graph, labels + 1, verbose=0)
+        model.fit(graph, labels, verbose=0)
     np.testing.assert_array_equal(model.predict(graph), before)
 
 

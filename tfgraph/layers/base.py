@@ -5,7 +5,6 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfgraph.ops.constants import fixed_parts, remembered
 from tfgraph.ops.packed import STATE, Graph, Packed, pack, with_states
 from tfgraph.ops.project import project
 
@@ -158,44 +157,6 @@ class GraphConv(GraphLayer):
             "use_bias": self.use_bias,
             **keras.saving.serialize_keras_object(objects),
         }
-
-
-class LinearConv(GraphConv):
-    """A convolution whose sum over neighbours is linear, and so commutes with its kernels.
-
-    A subclass writes it both ways, and the sum is taken on whichever side is narrower.
-    """
-
-    def aggregate(self, graph: Packed, states: tf.Tensor) -> tf.Tensor:
-        """What `stacked_kernel` multiplies, when the sum comes first. It uses no weight."""
-        raise NotImplementedError
-
-    def stacked_kernel(self) -> tf.Tensor:
-        raise NotImplementedError
-
-    def project_first(self, graph: Packed) -> tf.Tensor:
-        raise NotImplementedError
-
-    def prepare(self, graph: Packed) -> Packed:
-        if isinstance(graph[STATE], tf.SparseTensor):
-            return graph
-
-        def aggregate() -> tf.Tensor:
-            return self.aggregate(graph, tf.cast(graph[STATE], tf.float32))
-
-        parts = fixed_parts(graph)
-        sums = remembered(type(self), parts, aggregate) if parts else aggregate()
-        return graph | {"aggregated": sums}
-
-    def convolve(self, graph: Packed, training: bool) -> tf.Tensor:
-        if "aggregated" not in graph:
-            if isinstance(graph[STATE], tf.SparseTensor):
-                return self.project_first(graph)
-            if self.units < self.input_width and not (training and fixed_parts(graph)):
-                return self.project_first(graph)
-            graph = self.prepare(graph)
-        kernel = self.stacked_kernel()
-        return self.project(graph["aggregated"], kernel, graph.get("aggregated_columns"))
 
 
 def fresh_symbols(graph: Packed) -> Packed:

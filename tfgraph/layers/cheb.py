@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tfgraph.layers.base import GraphConv, positive_integer, register
 from tfgraph.ops.packed import STATE, Packed
-from tfgraph.ops.propagate import inverse_power, neighbour_sum
+from tfgraph.ops.propagate import inverse_root, neighbour_sum
 
 
 @register
@@ -40,7 +40,7 @@ class ChebConv(GraphConv):
         self.kernels = [self.add_kernel(f"kernel_{k}", shape) for k in range(self.terms)]
 
     def convolve(self, graph: Packed, training: bool) -> tf.Tensor:
-        factor = inverse_power(graph["degree"], 0.5)[:, None]
+        factor = inverse_root(graph["degree"])[:, None]
 
         def shifted_laplacian(states: tf.Tensor) -> tf.Tensor:
             return -factor * neighbour_sum(graph, factor * states)

@@ -2,7 +2,8 @@
 
 import tensorflow as tf
 
-from tfgraph.layers.base import LinearConv, register
+from tfgraph.layers.base import register
+from tfgraph.layers.linear_conv import LinearConv
 from tfgraph.ops.packed import STATE, Packed, of_receivers
 from tfgraph.ops.propagate import neighbour_mean
 

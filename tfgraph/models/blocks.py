@@ -16,7 +16,7 @@ from tfgraph.graphs import build, edges
 from tfgraph.graphs.buffers import as_tensor
 from tfgraph.graphs.sampling import ALL, NeighbourSampler
 from tfgraph.layers import GraphConv, Linear
-from tfgraph.layers.base import LinearConv
+from tfgraph.layers.linear_conv import LinearConv
 from tfgraph.models.feeding import relaxed_spec
 from tfgraph.models.node_encoder import NodeEncoder
 from tfgraph.models.traces import Traces

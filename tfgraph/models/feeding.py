@@ -66,7 +66,8 @@ def _join_node_rows(part: Any) -> Any:
 def _as_tensors(values: Any) -> Any:
     if isinstance(values, dict):
         return {name: _as_tensors(value) for name, value in values.items()}
-    if isinstance(values, tuple):
+    is_list_of_outputs = isinstance(values, list) and any(getattr(v, "ndim", 0) for v in values[:1])
+    if isinstance(values, tuple) or is_list_of_outputs:
         return tuple(map(_as_tensors, values))
-    tensor = tf.convert_to_tensor(values if tf.is_tensor(values) else np.asarray(values))
+    tensor = tf.identity(values if tf.is_tensor(values) else np.asarray(values))
     return tf.cast(tensor, tf.float32) if tensor.dtype in (tf.float64, tf.bool) else tensor

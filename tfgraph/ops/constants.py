@@ -44,5 +44,5 @@ def fixed(graph: Mapping[str, Any]) -> Iterator[None]:
 def fixed_parts(graph: Mapping[str, Any]) -> list[tf.Tensor]:
     """The states and structure of `graph` if it is the `fixed` one, untouched. Otherwise none."""
     known = {key: part for key, part in (_FIXED.get() or {}).items() if key != "sizes"}
-    is_same = all(graph.get(key) is part and tf.is_tensor(part) for key, part in known.items())
+    is_same = all(graph.get(key) is part for key, part in known.items())
     return list(known.values()) if is_same and are_constant(list(known.values())) else []

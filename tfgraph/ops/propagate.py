@@ -13,22 +13,22 @@ def neighbour_sum(graph: Packed, states: tf.Tensor) -> tf.Tensor:
 
 def neighbour_mean(graph: Packed, states: tf.Tensor) -> tf.Tensor:
     """D^-1 A x: the weighted mean over the nodes that send to each node, or 0 without any."""
-    degree = of_receivers(graph, graph["degree"])
-    return _scale(inverse_power(degree, 1), neighbour_sum(graph, states))
+    degree = tf.cast(of_receivers(graph, graph["degree"]), tf.float32)
+    return _scale(tf.math.reciprocal_no_nan(degree), neighbour_sum(graph, states))
 
 
 def normalized_sum(graph: Packed, states: tf.Tensor) -> tf.Tensor:
     """D^-1/2 A D^-1/2 x, after giving each node exactly one self-loop."""
-    factor = inverse_power(graph["degree"] + graph["loop_gap"], 0.5)
+    factor = inverse_root(graph["degree"] + graph["loop_gap"])
     sent = _scale(factor, states)
     factor, gap, own = (of_receivers(graph, part) for part in (factor, graph["loop_gap"], sent))
     return _scale(factor, neighbour_sum(graph, sent) + _scale(gap, own))
 
 
-def inverse_power(degree: tf.Tensor, power: float) -> tf.Tensor:
-    """degree ** -power, and 0 where the degree is, with a finite gradient."""
+def inverse_root(degree: tf.Tensor) -> tf.Tensor:
+    """1 / sqrt(degree), and 0 where the degree is, with a finite gradient."""
     degree = tf.cast(degree, tf.float32)
-    return tf.where(degree > 0, tf.where(degree > 0, degree, 1.0) ** -power, 0.0)
+    return tf.where(degree > 0, tf.math.rsqrt(tf.where(degree > 0, degree, 1.0)), 0.0)
 
 
 def _scale(factors: tf.Tensor, states: tf.Tensor) -> tf.Tensor:

@@ -1,5 +1,6 @@
 """Classes or numbers for whole graphs."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,7 +44,7 @@ class GraphTask(Task):
         self.encoder, self.seed = encoder, seed
         self.inputs = Inputs.of(data, encoder)
         self.sizes, self._whole = data.sizes, pack(self.inputs.graph(data))
-        self._predict: dict[GraphPredictor, Traces] = {}
+        self._predictor = functools.cache(_make_predictor)
 
     def use(self, split: Split) -> None:
         """Chooses the graphs of the next fit."""
@@ -51,7 +52,7 @@ class GraphTask(Task):
             raise InputError(f"{self.data.name}: has too few labelled graphs to train on")
         self.split, self.objective = split, objective_for(self.labels, split.train)
         self.monitor = "log_likelihood" if self.labels.kind == "single" else self.objective.monitor
-        self._predict.clear()
+        self._predictor.cache_clear()
 
     def build_model(self) -> GraphPredictor:
         nodes = ranges(np.cumsum([0, *self.sizes]), self.split.train)
@@ -101,8 +102,9 @@ class GraphTask(Task):
     def _scores(self, model: GraphPredictor, graphs: np.ndarray) -> Metrics:
         if not len(graphs):
             return {}
-        if model not in self._predict:
-            predict = tf.function(lambda graph: model(graph), autograph=False)
-            self._predict[model] = Traces(predict, relaxed_spec)
-        outputs = list(map(self._predict[model], self._graphs.in_chunks(graphs)))
+        outputs = list(map(self._predictor(model), self._graphs.in_chunks(graphs)))
         return self.objective.scores(np.concatenate(outputs), self.labels.values[graphs])
+
+
+def _make_predictor(model: GraphPredictor) -> Traces:
+    return Traces(tf.function(lambda graph: model(graph), autograph=False), relaxed_spec)

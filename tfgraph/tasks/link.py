@@ -1,5 +1,6 @@
 """Link prediction: which pairs of nodes have an edge that is missing, or will get one."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -100,14 +101,15 @@ class _PackedTrial:
         self.graph = packed(trial.seen, inputs)
         self.pairs = np.concatenate([trial.links, trial.non_links])
         self.counts = count_paths(self.graph, self.pairs)
-        self._traces: dict[keras.Model, Any] = {}
+        self._predictor = functools.cache(self._make_predictor)
 
     def logits(self, model: keras.Model) -> np.ndarray:
-        if model not in self._traces:
-            self._traces[model] = tf.function(
-                lambda: model.logits(model(self.graph), self.pairs, self.counts), autograph=False
-            )
-        return np.asarray(self._traces[model]())
+        return np.asarray(self._predictor(model)())
+
+    def _make_predictor(self, model: keras.Model) -> Any:
+        return tf.function(
+            lambda: model.logits(model(self.graph), self.pairs, self.counts), autograph=False
+        )
 
     def baselines(self) -> dict[str, np.ndarray]:
         return {

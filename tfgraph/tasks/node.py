@@ -53,7 +53,7 @@ class NodeTask(Task):
         self.inputs = Inputs.of(self.seen, encoder)
         self.consistency = self._consistency() if self.labels.kind == "single" else 0.0
         self._batches: dict[Share, dict[str, Any]] = {}
-        self._predictors: dict[NodePredictor, Callable[[np.ndarray], np.ndarray]] = {}
+        self._predictor = functools.cache(self.make_predictor)
 
     def build_model(self) -> NodePredictor:
         encoder = make_encoder(self.encoder, self.seen, len(self.labels.names))
@@ -126,9 +126,7 @@ class NodeTask(Task):
     def _scores(self, model: NodePredictor, nodes: np.ndarray) -> Metrics:
         if not len(nodes):
             return {}
-        if model not in self._predictors:
-            self._predictors[model] = self.make_predictor(model)
-        return self.objective.scores(self._predictors[model](nodes), self.labels.values[nodes])
+        return self.objective.scores(self._predictor(model)(nodes), self.labels.values[nodes])
 
     def _neighbour_vote(self, nodes: np.ndarray) -> np.ndarray:
         """The mean label of the training nodes that send to each node, or else of them all."""

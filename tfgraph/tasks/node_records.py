@@ -1,5 +1,6 @@
 """The node task on a graph that is too large for memory, from subgraphs sampled beforehand."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -46,7 +47,7 @@ class RecordNodeTask(Task):
         self.monitor = self.objective.monitor
         self._sample = self._sample_of_nodes()
         self.inputs = Inputs.of(self._sample, encoder)
-        self._predictors: dict[NodePredictor, Callable[..., tf.Tensor]] = {}
+        self._predictor = functools.cache(self._make_predictor)
 
     def build_model(self) -> NodePredictor:
         encoder = make_encoder(self.encoder, self._sample, len(self.labels.names))
@@ -145,16 +146,17 @@ class RecordNodeTask(Task):
         nodes = {"nodes": numbered(len(features)), "features": features}
         return GraphData(sources=none, targets=none, weights=none, **nodes)
 
+    def _make_predictor(self, model: NodePredictor) -> Any:
+        return tf.function(
+            lambda examples: _at_roots(model, self._graph(examples)),
+            input_signature=_EXAMPLES,
+            autograph=False,
+        )
+
     def _scores(self, model: NodePredictor, part: str) -> Metrics:
         if not len(rows := self._rows[part]):
             return {}
-        if model not in self._predictors:
-            self._predictors[model] = tf.function(
-                lambda examples: _at_roots(model, self._graph(examples)),
-                input_signature=_EXAMPLES,
-                autograph=False,
-            )
-        outputs = np.concatenate(self._in_order(part, self._predictors[model]))
+        outputs = np.concatenate(self._in_order(part, self._predictor(model)))
         return self.objective.scores(outputs, self.labels.values[rows])
 
 
