@@ -31,7 +31,7 @@ class LinearConv(GraphConv):
             return self.aggregate(graph, tf.cast(graph[STATE], tf.float32))
 
         parts = fixed_parts(graph)
-        sums = remembered(("aggregated", type(self)), parts, aggregate) if parts else aggregate()
+        sums = remembered(type(self).aggregate, parts, aggregate) if parts else aggregate()
         return graph | {"aggregated": sums}
 
     def convolve(self, graph: Packed, training: bool) -> tf.Tensor:
