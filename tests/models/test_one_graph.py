@@ -155,7 +155,7 @@ def test_a_users_model_sums_its_features_once_unless_it_changes_them(units, as_i
         model.fit(graph, labels, epochs=3, verbose=0)
         trained.append(model.predict(graph))
     assert_close(*trained, 1e-4)
-    assert any(key[0] is tfgraph.layers.SAGEConv.aggregate for key in _REMEMBERED)
+    assert any(key[0] == (tfgraph.layers.SAGEConv.aggregate, "float32") for key in _REMEMBERED)
 
 
 def test_a_list_of_labels_holds_one_array_an_output():

@@ -28,10 +28,11 @@ class LinearConv(GraphConv):
             return graph
 
         def aggregate() -> tf.Tensor:
-            return self.aggregate(graph, tf.cast(graph[STATE], tf.float32))
+            sums = self.aggregate(graph, tf.cast(graph[STATE], tf.float32))
+            return tf.cast(sums, self.compute_dtype)
 
-        parts = fixed_parts(graph)
-        sums = remembered(type(self).aggregate, parts, aggregate) if parts else aggregate()
+        parts, what = fixed_parts(graph), (type(self).aggregate, self.compute_dtype)
+        sums = remembered(what, parts, aggregate) if parts else aggregate()
         return graph | {"aggregated": sums}
 
     def convolve(self, graph: Packed, training: bool) -> tf.Tensor:
