@@ -66,10 +66,14 @@ def sort_and_merge(
     order = tf.gather(order, counting_order(tf.gather(rows, order), bound))
     rows, columns, values = (tf.gather(part, order) for part in (rows, columns, values))
     differs = (rows[1:] != rows[:-1]) | (columns[1:] != columns[:-1])
-    first = tf.concat([tf.ones_like(rows[:1], tf.bool), differs], 0)
-    largest = tf.math.segment_max(values, tf.cumsum(tf.cast(first, tf.int32)) - 1)
-    kept = tf.where(first)[:, 0]
-    return tf.gather(rows, kept), tf.gather(columns, kept), largest
+
+    def merged() -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        first = tf.concat([[True], differs], 0)
+        largest = tf.math.segment_max(values, tf.cumsum(tf.cast(first, tf.int32)) - 1)
+        kept = tf.where(first)[:, 0]
+        return tf.gather(rows, kept), tf.gather(columns, kept), largest
+
+    return tf.cond(tf.reduce_all(differs), lambda: (rows, columns, values), merged)
 
 
 def mirror_and_merge(
