@@ -23,6 +23,7 @@ def benchmarks() -> dict[str, list[str]]:
         "small": ["layers", "--shapes=3k,words", all_layers],
         "large": ["layers", "--shapes=200k"],
         "directed": ["layers", "--shapes=directed", all_layers],
+        "bfloat16": ["layers", "--shapes=3k,5k,human,200k", "--contenders=bfloat16,float32"],
         "interfaces": ["interfaces"],
         "trainers": ["trainers"],
         "graphs": ["minibatches", "graphs"],

@@ -29,11 +29,12 @@ def tfgraph_model(layer: str, work: Workload) -> Any:
     return model
 
 
-def tfgraph_fit(layer: str, work: Workload) -> Contender:
+def tfgraph_fit(layer: str, work: Workload, precision: str = "float32") -> Contender:
     import keras
 
     import tfgraph
 
+    keras.config.set_dtype_policy(precision)
     is_sparse = np.count_nonzero(work.features) < work.features.size / 10
     graph = tfgraph.from_edges(
         work.sources,
@@ -170,4 +171,8 @@ CONTENDERS: dict[str, Callable[[str, Workload], Contender]] = {
     "PyG, CSR": lambda layer, work: pyg(layer, work, csr=True),
     "TF-GNN": lambda layer, work: tf_gnn(layer, work, xla=False),
     "TF-GNN, XLA": lambda layer, work: tf_gnn(layer, work, xla=True),
+}
+PRECISIONS: dict[str, Callable[[str, Workload], Contender]] = {
+    "bfloat16": lambda layer, work: tfgraph_fit(layer, work, "mixed_bfloat16"),
+    "float32": tfgraph_fit,
 }

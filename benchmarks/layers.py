@@ -2,7 +2,7 @@
 
 Each contender has a process of its own, so that its peak memory is its own too. They run one at a
 time, in short turns, so that a machine of varying speed treats them alike. After the first turn,
-only tfgraph and the peers within twice the best peer's time go on.
+only the first contender and the peers within twice the best peer's time go on.
 
 Example:
   python -m benchmarks.layers --shapes=5k,19k,human
@@ -17,7 +17,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from benchmarks.contenders import CONTENDERS, Contender
+from benchmarks.contenders import CONTENDERS, PRECISIONS, Contender
 from benchmarks.processes import apart, peak_gigabytes
 from benchmarks.workloads import SHAPES as KNOWN_SHAPES
 from benchmarks.workloads import Workload, make_workload
@@ -26,7 +26,9 @@ from tfgraph.cli.command import Command
 COMMAND = Command(__doc__)
 SHAPES = COMMAND.texts("shapes", f"Of {', '.join(KNOWN_SHAPES)}; by default 5k,19k,human.")
 LAYERS = COMMAND.texts("layers", "Of gcn, sage, gat and gat_dropout; by default the first three.")
-ONLY = COMMAND.texts("peers", "The first letters of the peers to run; by default all.")
+ENTRANTS = COMMAND.texts(
+    "contenders", "First letters; by default all libraries. `bfloat16,float32` are both tfgraph."
+)
 MEASURES = ["Training step, ms", "Inference, ms", "Peak memory, GB", "First step, s"]
 _TURN_SECONDS = 0.25  # of steps, and then of inference
 _MOST_TURNS, _CELL_SECONDS = 21, 25
@@ -41,7 +43,7 @@ def enter(name: str, layer: str, work: Workload) -> tuple[float, float]:
     gc.collect()
     with open("/proc/self/clear_refs", "w") as file:
         file.write("5")  # starts the peak afresh
-    train, infer = contender = CONTENDERS[name](layer, work)
+    train, infer = contender = (CONTENDERS | PRECISIONS)[name](layer, work)
     start = time.time()
     first, peak = train(2)[0] - start, peak_gigabytes()
     infer()
@@ -65,7 +67,7 @@ def _median_ms(repeat: Callable[[int], list[float]]) -> float:
 
 
 def measure(processes: dict[str, Executor], layer: str, work: Workload) -> np.ndarray:
-    """[contenders, MEASURES], for tfgraph and then its peers. The times in ms are medians."""
+    """[contenders, MEASURES], for the first and then its peers. The times in ms are medians."""
     costs = [each.submit(enter, name, layer, work).result() for name, each in processes.items()]
     turns = [[each.submit(take_turn).result()] for each in processes.values()]
     first, end = np.array(turns)[:, 0], time.time() + _CELL_SECONDS
@@ -82,12 +84,13 @@ def main() -> None:
     shapes, layers = SHAPES.value or ["5k", "19k", "human"], LAYERS.value or ["gcn", "sage", "gat"]
     workloads = {shape: make_workload(shape) for shape in shapes}
     cells = [(shape, layer) for layer in layers for shape in shapes]
-    names = [name for name in CONTENDERS if name.startswith(("tfgraph", *(ONLY.value or [""])))]
+    starts = tuple(ENTRANTS.value or CONTENDERS)
+    names = [name for name in CONTENDERS | PRECISIONS if name.startswith(starts)]
     with contextlib.ExitStack() as stack:
         processes = {name: stack.enter_context(apart()) for name in names}
         table = np.array([measure(processes, layer, workloads[shape]) for shape, layer in cells])
     for index, title in enumerate(MEASURES):
-        print(f"\n{title}\n\n| graph | layer | {' | '.join(names)} | best peer / tfgraph |")
+        print(f"\n{title}\n\n| graph | layer | {' | '.join(names)} | best peer / {names[0]} |")
         print("|---|---|" + "--:|" * (len(names) + 1))
         for (shape, layer), row in zip(cells, table[:, :, index], strict=True):
             figures = " | ".join(f"{value:,.{int(value < 100)}f}" for value in row)
