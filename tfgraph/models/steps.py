@@ -125,7 +125,8 @@ class _OwnTrace:
         added = {key: part for key, part in prepared.items() if part is not self.graph.get(key)}
         labels = tf.nest.flatten(targets[:1], expand_composites=True)
         if self.labels is None:
-            self._trace(may_compile_whole(self.step.model, prepared))
+            training = isinstance(self.step, TrainStep)
+            self._trace(may_compile_whole(self.step.model, prepared, training))
         if self.whole and not self._has_rehearsed(labels):
             self.step.rehearse(prepared, *targets)
         self.labels = labels
