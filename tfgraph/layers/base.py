@@ -6,7 +6,7 @@ import keras
 import tensorflow as tf
 
 from tfgraph.ops.packed import STATE, Graph, Packed, pack, with_states
-from tfgraph.ops.project import project
+from tfgraph.ops.project import add_bias, project
 
 Shapes = dict[str, Any]
 register = keras.saving.register_keras_serializable(package="tfgraph")
@@ -130,7 +130,7 @@ class GraphConv(GraphLayer):
             )
         states = tf.cast(self.convolve(graph, training), self.compute_dtype)
         if self.use_bias:
-            states = tf.nn.bias_add(states, tf.cast(self.bias, self.compute_dtype))
+            states = add_bias(states, tf.cast(self.bias, self.compute_dtype))
         states = self.activation(states)
         if self.state_regularizer:
             penalty = self.state_regularizer(tf.cast(states, tf.float32))

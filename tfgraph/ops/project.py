@@ -7,7 +7,7 @@ import tensorflow as tf
 from tfgraph.ops.bundles import bundled_if_constant
 from tfgraph.ops.gradients import custom_gradient
 from tfgraph.ops.sparse import SparseMatrix
-from tfgraph.ops.xla import length, unfused
+from tfgraph.ops.xla import inside_xla, length, unfused
 
 
 def project(states: Any, kernel: tf.Tensor, transposed: tf.Tensor | None = None) -> tf.Tensor:
@@ -35,3 +35,14 @@ def project(states: Any, kernel: tf.Tensor, transposed: tf.Tensor | None = None)
 
     plain = transposed is None and kernel.shape[1] >= kernel.shape[0]
     return (tf.matmul if plain else product)(tf.cast(states, kernel.dtype), kernel)
+
+
+def add_bias(product: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
+    """`product + bias`, fused into the product only where the number of rows is fixed.
+
+    oneDNN builds and keeps a fused kernel for each number of rows, which costs several times as
+    much as using it once. Any op between the two keeps them apart.
+    """
+    if product.shape[0] is None and not inside_xla():
+        product = tf.ensure_shape(product, product.shape)
+    return tf.nn.bias_add(product, bias)
