@@ -8,6 +8,9 @@ With --data it runs the export of any other trainer instead:
     tfgraph predict --model=run --data=my_graph --output=labels.tsv
 """
 
+import os
+import sys
+
 from absl import flags
 
 from tfgraph.cli.command import Command, print_notes
@@ -29,6 +32,9 @@ NODES = COMMAND.texts("nodes", "With --data: the nodes to predict for; by defaul
 
 
 def main() -> None:
+    if "tensorflow" not in sys.modules:
+        # oneDNN's pool of memory adds a third to a large prediction's peak, for little speed.
+        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     if DATA.value:
         _predict_folder()
     elif NODES.present or TOP_K.present:

@@ -10,7 +10,7 @@ import tensorflow as tf
 from tfgraph.graphs import edges
 from tfgraph.layers.base import register
 from tfgraph.proteins.catalogue import Catalogue
-from tfgraph.proteins.model.combiner import make_combiner
+from tfgraph.proteins.model.combiner import combine, make_combiner
 from tfgraph.proteins.model.evidence import Evidence, Pairs
 from tfgraph.proteins.model.gnn import TermNetwork
 from tfgraph.proteins.model.lists import select
@@ -126,7 +126,7 @@ class FunctionModel(keras.Model):
         plausibility = self.reader.least_at_or_above(evidence.plausibility)
 
         def score(proteins: Any, terms: Any, features: Any, seen: Any) -> Pairs:
-            scores = tf.sigmoid(tf.reduce_mean(self.combiner(features), 1))
+            scores = combine(self.combiner, features)
             scores *= tf.where(seen, 1.0, tf.gather(plausibility, terms))
             return tuple(select(scores >= LOWEST_SCORE, proteins, terms, scores))
 
