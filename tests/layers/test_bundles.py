@@ -18,7 +18,14 @@ from tfgraph.ops.sparse import SparseMatrix
 
 @pytest.mark.parametrize(
     ("lengths", "width"),
-    [([0], 1), ([0, 0, 3], 2), ([15, 16, 17, 0, 32, 33, 1], 7), ([100, 2, 49], 40), ([5] * 30, 2)],
+    [
+        ([0], 1),
+        ([0, 0, 3], 2),
+        ([15, 16, 17, 0, 32, 33, 1], 7),
+        ([100, 2, 49], 40),
+        ([7, 8, 9, 0, 16, 17], 4),
+        ([5] * 30, 2),
+    ],
 )
 def test_products_equal_scipys(lengths, width):
     random, shape = np.random.default_rng(0), (len(lengths), width)

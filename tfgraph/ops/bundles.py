@@ -1,7 +1,7 @@
 """A faster layout for a matrix that stays the same from step to step.
 
-Each row's entries are cut into bundles of 16. Written as a sum of 16 gathers, the product of all
-bundles is one XLA kernel that keeps its sums in registers, and stores nothing for each entry.
+Each row's entries are cut into bundles of 8 or 16. Written as a sum of that many gathers, their
+product is one XLA kernel that keeps its sums in registers, and stores nothing for each entry.
 Every row has a first bundle. The further ones of long rows come last, and are added to those.
 """
 
@@ -32,7 +32,7 @@ def bundled_if_constant(matrix: SparseMatrix) -> Matrix:
 
 @dataclasses.dataclass(frozen=True)
 class BundledMatrix(Matrix):
-    """`source`, with `rows` [bundles, 1], and `columns` and `values` [bundles, 16].
+    """`source`, with `rows` [bundles, 1], and `columns` and `values` [bundles, slots].
 
     A spare slot holds 0, on the diagonal as far as that reaches.
     """
@@ -99,16 +99,18 @@ def _bundle(source: SparseMatrix) -> list[tf.Tensor]:
     matrix = matrix.T.tocsr() if source.flipped else matrix
     (height, width), counts = matrix.shape, np.diff(matrix.indptr)
 
-    further = np.maximum(counts - 1, 0) // BUNDLE
+    # Attention weighs spare slots too, so short rows get short bundles.
+    size = BUNDLE if counts.mean() >= BUNDLE else BUNDLE // 2
+    further = np.maximum(counts - 1, 0) // size
     rows = np.concatenate([np.arange(height), np.repeat(np.arange(height), further)])
     second = height + np.cumsum(further) - further  # each row's second bundle
     # A row's entries fill two runs of slots: its first bundle, and all its further ones.
-    in_first = np.minimum(counts, BUNDLE)
+    in_first = np.minimum(counts, size)
     lengths = np.stack([in_first, counts - in_first], 1).ravel()
-    first_slots = BUNDLE * np.stack([np.arange(height), second], 1).ravel()
+    first_slots = size * np.stack([np.arange(height), second], 1).ravel()
     slots = np.arange(matrix.nnz) + np.repeat(first_slots - (np.cumsum(lengths) - lengths), lengths)
 
-    columns = np.repeat(np.minimum(rows, width - 1).astype(np.int32), BUNDLE)
+    columns = np.repeat(np.minimum(rows, width - 1).astype(np.int32), size)
     values = np.zeros(len(columns), matrix.dtype)
     columns[slots], values[slots] = matrix.indices, matrix.data
     parts = rows.astype(np.int32), columns, values
