@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 import scipy.sparse
 import tensorflow as tf
+from tensorflow.python.eager import context
 
 import tfgraph
 from tests.layers import dense
 from tests.layers.test_contract import PATHS, assert_close, graph_of, output, random_arrays
 from tfgraph import layers
+from tfgraph.ops.project import add_bias
 
 IDENTITY = {"kernel_initializer": "ones", "use_bias": False}
 
@@ -192,3 +194,16 @@ def test_a_graph_without_nodes(kind):
         result = output(layer, tfgraph.from_edges([], [], features=np.zeros((0, 3))))
     assert result.shape == (0, 2)
     assert not np.any(tape.gradient(result, layer.weights[0]))
+
+
+@pytest.mark.parametrize("rows", [5, None])
+def test_a_bias_is_fused_into_the_product_only_for_a_fixed_number_of_rows(rows):
+    specs = [tf.TensorSpec(shape) for shape in ([rows, 3], [3, 3], [3])]
+    dense_layer = tf.function(
+        lambda x, kernel, bias: tf.nn.relu(add_bias(x @ kernel, bias)), specs, autograph=False
+    )
+    arguments = tf.ones([5, 3]), tf.eye(3), tf.range(3.0)
+    with context.collect_graphs() as graphs:
+        result = dense_layer(*arguments)
+    assert_close(result, np.tile([1, 2, 3], (5, 1)))
+    assert any("FusedMatMul" in node.op for node in graphs[-1].node) == (rows is not None)

@@ -13,6 +13,8 @@ import tensorflow as tf
 
 from tfgraph.errors import InputError
 from tfgraph.proteins.metrics import cafa_scores, mean_fmax
+from tfgraph.proteins.model.combiner import combine, make_combiner
+from tfgraph.proteins.model.evidence import FEATURES
 from tfgraph.proteins.model.signatures import load_function_model
 from tfgraph.proteins.organism import read_organism
 from tfgraph.proteins.predictor import FunctionPredictor
@@ -210,3 +212,10 @@ assert "tfgraph" not in sys.modules
 
 def test_the_export_runs_on_any_size_with_tensorflow_alone(function_run):
     subprocess.run([sys.executable, "-c", ALONE, function_run / "saved_model" / "1"], check=True)
+
+
+@pytest.mark.parametrize("pairs", [0, 1, 256, 257])
+def test_rounding_the_combiners_rows_changes_no_score(pairs):
+    combiner, features = make_combiner(), tf.random.stateless_normal([pairs, FEATURES], [0, 0])
+    expected = 1 / (1 + np.exp(-combiner(features).numpy().mean(axis=1)))
+    np.testing.assert_allclose(combine(combiner, features), expected, atol=1e-6, strict=True)
