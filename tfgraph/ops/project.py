@@ -41,7 +41,7 @@ def add_bias(product: tf.Tensor, bias: tf.Tensor) -> tf.Tensor:
     """`product + bias`, fused into the product only where the number of rows is fixed.
 
     oneDNN builds and keeps a fused kernel for each number of rows, which costs several times as
-    much as using it once. Any op between the two keeps them apart.
+    much as using it once. A check of the shape between the two keeps them apart.
     """
     if product.shape[0] is None and not inside_xla():
         product = tf.ensure_shape(product, product.shape)
