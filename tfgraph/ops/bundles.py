@@ -13,6 +13,7 @@ import scipy.sparse
 import tensorflow as tf
 from tensorflow.python.saved_model.save_context import in_save_context
 
+from tfgraph.graphs.runs import runs
 from tfgraph.ops.constants import are_constant, remembered
 from tfgraph.ops.gradients import is_exporting
 from tfgraph.ops.sparse import Matrix, SparseMatrix
@@ -108,7 +109,7 @@ def _bundle(source: SparseMatrix) -> list[tf.Tensor]:
     in_first = np.minimum(counts, size)
     lengths = np.stack([in_first, counts - in_first], 1).ravel()
     first_slots = size * np.stack([np.arange(height), second], 1).ravel()
-    slots = np.arange(matrix.nnz) + np.repeat(first_slots - (np.cumsum(lengths) - lengths), lengths)
+    slots = runs(first_slots, lengths)
 
     columns = np.repeat(np.minimum(rows, width - 1).astype(np.int32), size)
     values = np.zeros(len(columns), matrix.dtype)

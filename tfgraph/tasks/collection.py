@@ -8,6 +8,7 @@ import scipy.sparse
 import tensorflow as tf
 
 from tfgraph.graphs.build import as_states
+from tfgraph.graphs.runs import runs
 from tfgraph.ops.packed import Packed
 
 _NODES_A_CHUNK = 200_000
@@ -56,5 +57,4 @@ def as_matrix(tensor: tf.Tensor | tf.SparseTensor) -> Any:
 
 def ranges(bounds: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The ranges from bounds[i] to bounds[i + 1], for each chosen i, end to end."""
-    counts = bounds[chosen + 1] - bounds[chosen]
-    return np.arange(counts.sum()) + np.repeat(bounds[chosen + 1] - np.cumsum(counts), counts)
+    return runs(bounds[chosen], bounds[chosen + 1] - bounds[chosen])
