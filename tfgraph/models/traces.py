@@ -31,16 +31,26 @@ class Traces:
 
     def trace_for(self, *arguments: Any) -> Any:
         """`arguments` are nests of tensors."""
-        leaves, nest = tf.nest.flatten(arguments), tf.nest.map_structure(type, arguments)
-        for known, specs, trace in self._traces:
-            if known == nest and all(map(_fits, specs, leaves)):
+        leaves = tf.nest.flatten(arguments)
+        for nest, specs, trace in self._traces:
+            if _is_like(nest, arguments) and all(map(_fits, specs, leaves)):
                 return trace
         trace = self.function.get_concrete_function(*self.relax(arguments))
+        nest = tf.nest.map_structure(type, arguments)
         self._traces.append((nest, tf.nest.flatten(trace.structured_input_signature), trace))
         return trace
 
 
+def _is_like(nest: Any, other: Any) -> bool:
+    try:
+        tf.nest.assert_same_structure(nest, other)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
 def _fits(spec: tf.TypeSpec, value: Any) -> bool:
-    if isinstance(spec, tf.TensorSpec):  # several times faster than asking the spec
+    if isinstance(spec, tf.TensorSpec) and isinstance(value, tf.Tensor):
+        # Several times faster than asking the spec.
         return spec.dtype == value.dtype and spec.shape.is_compatible_with(value.shape)
     return spec.is_compatible_with(value)
