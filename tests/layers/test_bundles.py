@@ -40,6 +40,35 @@ def test_products_equal_scipys(lengths, width):
         assert_close(ours.row_sums(), theirs.sum(axis=1))
 
 
+@pytest.mark.parametrize("shape", [(4,), (5,), (15,), (16,), (2, 9), (2, 12)])
+@pytest.mark.parametrize("dtype", [tf.float32, tf.bfloat16])
+def test_padded_widths_and_half_precision_sum_in_float32(shape, dtype):
+    random = np.random.default_rng(0)
+    indices = np.argwhere(random.random((5, 300)) < 0.9)
+    expected = np.zeros((5, 300), np.float32)
+    expected[tuple(indices.T)] = 1
+    matrix = BundledMatrix.of(SparseMatrix(tf.constant(indices), tf.ones(len(indices)), (5, 300)))
+    matrix = matrix.with_values(matrix.values[..., None]) if len(shape) > 1 else matrix
+    operand = tf.cast(random.random((300, *shape)), dtype)
+    assert_close(matrix.times(operand), np.tensordot(expected, tf.cast(operand, tf.float32), 1))
+
+
+@pytest.mark.parametrize("concat", [False, True])
+def test_heads_too_large_to_go_together_match_dense_maths(concat, monkeypatch):
+    monkeypatch.setattr("tfgraph.ops.xla.WORTH_COMPILING", 0)
+    x, *edges = random_arrays(5, edges=200)
+    graph, x = tfgraph.pack(graph_of(x, *edges)), tf.constant(x)
+    layer = tfgraph.layers.GATConv(49, heads=2, concat=concat)
+
+    @tf.function(autograph=False)
+    def run(x):
+        return with_gradients(lambda x: output(layer, tfgraph.with_states(graph, x)), layer, x)
+
+    actual, expected = run(x), with_gradients(lambda x: dense.gat(layer, x, *edges), layer, x)
+    for pair in zip(actual, expected, strict=True):
+        assert_close(*pair, 1e-4)
+
+
 def test_bundles_are_freed_with_their_matrix():
     gc.collect()
     before = set(_REMEMBERED)

@@ -169,6 +169,24 @@ def test_mixed_precision_stays_close(name, half):
     assert_close(result, LAYERS[name][1](layer, tf.constant(x), *edges), 0.06)
 
 
+@pytest.mark.parametrize("name", ["gcn-narrowing", "sage", "gat-mean"])
+@pytest.mark.parametrize("path", ["eager", "xla"])
+def test_gradients_in_bfloat16_stay_close(name, path):
+    keras.utils.set_random_seed(0)
+    layer, full = (LAYERS[name][0](dtype=policy) for policy in ("mixed_bfloat16", "float32"))
+    x, *edges = random_arrays(0, edges=200)
+    graph, x = tfgraph.pack(graph_of(x, *edges)), tf.constant(x)
+    layer(graph), full(graph), full.set_weights(layer.get_weights())
+
+    @PATHS[path]
+    def run(x):
+        return with_gradients(lambda x: output(layer, tfgraph.with_states(graph, x)), layer, x)
+
+    expected = with_gradients(lambda x: LAYERS[name][1](full, x, *edges), full, x)
+    for ours, exact in zip(run(x), expected, strict=True):
+        assert np.abs(tf.cast(ours, tf.float32) - exact).max() < 0.05 * max(np.abs(exact).max(), 1)
+
+
 @every_layer
 def test_config_round_trip(name):
     layer = LAYERS[name][0](edge_set="edges", name="mine")

@@ -9,6 +9,7 @@ from tfgraph.layers.base import GraphConv, dropout_rate, positive_integer, regis
 from tfgraph.ops.attention import attend, attention_weights
 from tfgraph.ops.packed import STATE, Graph, Packed, pack
 from tfgraph.ops.project import project
+from tfgraph.ops.sparse import summable
 
 
 @register
@@ -74,10 +75,9 @@ class GATConv(GraphConv):
     def convolve(self, graph: Packed, training: bool) -> tf.Tensor:
         rate = self.attention_dropout if training else 0.0
         seed = self.seed_generator.next() if rate else None
-        values = tf.cast(self.project(graph[STATE], self.kernel), tf.float32)
+        values = summable(self.project(graph[STATE], self.kernel))
         sending, receiving = self._scores(graph)
-        heads = attend(graph, values, sending, receiving, rate, seed)
-        return tf.concat(heads, 1) if self.concat else tf.add_n(heads) / self.heads
+        return attend(graph, values, sending, receiving, self.concat, rate, seed)
 
     def attention(self, graph: Graph) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """Senders [edges], receivers [edges] and their alphas [edges, heads], without dropout."""

@@ -6,6 +6,7 @@ from tfgraph.layers.base import register
 from tfgraph.layers.linear_conv import LinearConv
 from tfgraph.ops.packed import STATE, Packed
 from tfgraph.ops.propagate import normalized_sum
+from tfgraph.ops.sparse import summable
 
 
 @register
@@ -38,4 +39,4 @@ class GCNConv(LinearConv):
         return self.kernel
 
     def project_first(self, graph: Packed) -> tf.Tensor:
-        return normalized_sum(graph, tf.cast(self.project(graph[STATE], self.kernel), tf.float32))
+        return normalized_sum(graph, summable(self.project(graph[STATE], self.kernel)))

@@ -6,6 +6,7 @@ from tfgraph.layers.base import register
 from tfgraph.layers.linear_conv import LinearConv
 from tfgraph.ops.packed import STATE, Packed, of_receivers
 from tfgraph.ops.propagate import neighbour_mean
+from tfgraph.ops.sparse import summable
 
 
 @register
@@ -39,5 +40,5 @@ class SAGEConv(LinearConv):
 
     def project_first(self, graph: Packed) -> tf.Tensor:
         both = self.project(graph[STATE], tf.concat([self.neighbour_kernel, self.self_kernel], 1))
-        sent, own = tf.split(tf.cast(both, tf.float32), 2, axis=1)
+        sent, own = tf.split(summable(both), 2, axis=1)
         return neighbour_mean(graph, sent) + own

@@ -8,11 +8,8 @@ import tensorflow as tf
 from tfgraph.layers import GraphConv
 from tfgraph.ops import xla
 from tfgraph.ops.bundles import BUNDLE
+from tfgraph.ops.memory import is_recycled
 from tfgraph.ops.packed import STATE, Packed
-
-# XLA allocates a function's working memory in one block. Above 32 MB the C library maps and zeroes
-# that anew for each call, so a larger step is faster in parts.
-_MOST_NUMBERS = 1 << 23
 
 
 def is_worth_compiling(model: keras.Model, graph: Packed) -> bool:
@@ -24,7 +21,8 @@ def may_compile_whole(model: keras.Model, graph: Packed, training: bool) -> bool
     if model.jit_compile is not None:
         return bool(model.jit_compile)
     parts = [*model._flatten_layers(), *keras.tree.flatten(model.loss if model.compiled else [])]
-    return _working_size(model, graph, training) <= _MOST_NUMBERS and all(map(_is_stock, parts))
+    # XLA allocates a function's working memory in one block, so a larger step is faster in parts.
+    return is_recycled(_working_size(model, graph, training)) and all(map(_is_stock, parts))
 
 
 def _is_stock(part: Any) -> bool:

@@ -16,7 +16,7 @@ from tensorflow.python.saved_model.save_context import in_save_context
 from tfgraph.graphs.runs import runs
 from tfgraph.ops.constants import are_constant, remembered
 from tfgraph.ops.gradients import is_exporting
-from tfgraph.ops.sparse import Matrix, SparseMatrix
+from tfgraph.ops.sparse import Matrix, SparseMatrix, weighed_rows
 from tfgraph.ops.xla import inside_xla, unfused, worth_compiling
 
 BUNDLE = 16
@@ -73,17 +73,25 @@ class BundledMatrix(Matrix):
 
 @tf.function(jit_compile=True, autograph=False)
 def _product(rows: Any, columns: Any, values: Any, dense: tf.Tensor, height: int) -> tf.Tensor:
+    width = dense.shape[-1]
+    dense = tf.pad(dense, [[0, 0]] * (dense.shape.rank - 1) + [[0, _spare_columns(dense)]])
     # Two products of one operand would otherwise share their gathers, by storing them.
     values, dense = unfused(values, dense)
 
     def sums(columns: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
         # A reduction over one gather would first store all that it gathered.
         slots = zip(tf.unstack(columns, axis=1), tf.unstack(values, axis=1), strict=True)
-        return tf.add_n([value[..., None] * tf.gather(dense, column) for column, value in slots])
+        return tf.add_n([weighed_rows(dense, column, value) for column, value in slots])
 
     first = sums(columns[:height], values[:height])
     further = sums(columns[height:], values[height:])
-    return tf.tensor_scatter_nd_add(first, rows[height:], further)
+    return tf.tensor_scatter_nd_add(first, rows[height:], further)[..., :width]
+
+
+def _spare_columns(dense: tf.Tensor) -> int:
+    """XLA's code for some narrow rows takes 2 to 20 times as long as for the next fast width."""
+    slow = range(9, 12) if dense.shape.rank > 2 else range(5, 16)  # with heads, and without
+    return slow.stop - dense.shape[-1] if dense.shape[-1] in slow else 0
 
 
 @tf.function(jit_compile=True, autograph=False)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import tensorflow as tf
 
 from tfgraph.ops.gradients import custom_gradient, is_watched
-from tfgraph.ops.xla import fused, inside_xla, length
+from tfgraph.ops.xla import fused, inside_xla, length, rows_at
 
 # The CSR product is three times slower unless rows fill whole SIMD registers.
 LANES = 8
@@ -38,17 +38,19 @@ class Matrix(abc.ABC):
 
     @abc.abstractmethod
     def times(self, dense: tf.Tensor) -> tf.Tensor:
-        """The bare product, for use where no gradient or a custom one is taken."""
+        """The bare product, in the values' precision, for use under no gradient or a custom one."""
 
     def __matmul__(self, dense: tf.Tensor) -> tf.Tensor:
         """The differentiable product. Sums are taken in the values' precision."""
 
         @custom_gradient
         def product(dense: tf.Tensor) -> tuple[tf.Tensor, Any]:
-            # A gradient may come as IndexedSlices.
-            return self.times(dense), lambda g: self.transposed().times(tf.convert_to_tensor(g))
+            def backward(gradient: tf.Tensor | tf.IndexedSlices) -> tf.Tensor:
+                return tf.cast(self.transposed().times(tf.convert_to_tensor(gradient)), dense.dtype)
 
-        return tf.cast(product(tf.cast(dense, self.values.dtype)), dense.dtype)
+            return tf.cast(self.times(dense), dense.dtype), backward
+
+        return product(dense)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,6 +92,7 @@ class SparseMatrix(Matrix):
             return self._gather_and_sum(dense)
         height, width = self.shape[self.flipped], length(dense, 1)
         spare = -width % LANES if isinstance(width, int) else 0
+        dense = tf.cast(dense, self.values.dtype)
         padded = tf.pad(dense, [[0, 0], [0, spare]]) if spare else dense
         result = tf.raw_ops.SparseMatrixMatMul(a=self._csr(), b=padded)[:height, :width]
         result.set_shape([height if isinstance(height, int) else None, dense.shape[1]])
@@ -97,7 +100,7 @@ class SparseMatrix(Matrix):
 
     def _gather_and_sum(self, dense: tf.Tensor) -> tf.Tensor:
         rows, columns = self.ends()
-        messages = self.values[..., None] * tf.gather(dense, columns)
+        messages = weighed_rows(dense, columns, self.values)
         return tf.math.unsorted_segment_sum(messages, rows, self.shape[self.flipped])
 
     def _csr(self) -> tf.Tensor:
@@ -116,6 +119,16 @@ class SparseMatrix(Matrix):
             return matrix
         # The product's own `transpose_a` sums in thread order, so runs would not repeat.
         return tf.raw_ops.SparseMatrixTranspose(input=matrix, type=self.values.dtype)
+
+
+def weighed_rows(dense: tf.Tensor, places: tf.Tensor, values: tf.Tensor) -> tf.Tensor:
+    """The rows of `dense` at `places`, each times its value and in the values' precision."""
+    return values[..., None] * tf.cast(rows_at(dense, places), values.dtype)
+
+
+def summable(states: tf.Tensor) -> tf.Tensor:
+    """`states` in a type that holds any sum. bfloat16 does, and halves what a product reads."""
+    return states if states.dtype == tf.bfloat16 else tf.cast(states, tf.float32)
 
 
 @fused

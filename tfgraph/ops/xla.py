@@ -50,6 +50,13 @@ def _through_the_barrier(op: tf.Operation, *gradients: tf.Tensor) -> Sequence[tf
     return gradients
 
 
+def rows_at(tensor: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
+    """`tf.gather` at int32 places. XLA clamps each, which is half the work if it is unsigned."""
+    if inside_xla():
+        places = tf.cast(tf.bitcast(places, tf.uint32), tf.int64)
+    return tf.gather(tensor, places)
+
+
 def length(tensor: tf.Tensor | tf.SparseTensor, axis: int = 0) -> Any:
     """The size along an axis: a Python int where it is known, so that shapes stay fixed."""
     known = tensor.shape[axis]

@@ -8,7 +8,7 @@ import tensorflow as tf
 from tfgraph.graphs.edges import index_pairs
 from tfgraph.ops.attention.scores import SLOPE, Scores, weigh_edges
 from tfgraph.ops.sparse import LANES, Matrix, SparseMatrix
-from tfgraph.ops.xla import fused, inside_xla, length
+from tfgraph.ops.xla import fused, inside_xla, length, rows_at, unfused
 
 
 class Products(abc.ABC):
@@ -22,8 +22,11 @@ class Products(abc.ABC):
 
 
 def products_of(incoming: Matrix, scores: Scores, rate: float) -> Products:
-    uses_csr = isinstance(incoming, SparseMatrix) and not inside_xla()
-    return (_InOneMatrix if uses_csr else _OneByOne)(incoming, scores, rate)
+    return (_InOneMatrix if uses_csr(incoming) else _OneByOne)(incoming, scores, rate)
+
+
+def uses_csr(matrix: Matrix) -> bool:
+    return isinstance(matrix, SparseMatrix) and not inside_xla()
 
 
 class _OneByOne(Products):
@@ -60,7 +63,8 @@ def _outgoing_values(
 ) -> list[tf.Tensor]:
     """Those of A', B' and Q' diag(c)."""
     p, slope, factor = weigh_edges(receivers, senders, scores, rate)
-    return [p * factor, p * slope * factor, p * slope * tf.gather(c, receivers)]
+    (c,) = unfused(rows_at(c, receivers))
+    return [p * factor, p * slope * factor, p * slope * c]
 
 
 class _InOneMatrix(Products):
@@ -102,7 +106,7 @@ def _entries(receivers: Any, senders: Any, scores: Scores, rate: float) -> list[
 def _beside(values: tf.Tensor, column: tf.Tensor) -> tf.Tensor:
     """[values, column], widened to whole SIMD registers."""
     spare = tf.zeros([length(values), -(values.shape[1] + 1) % LANES])
-    return tf.concat([values, column[:, None], spare], 1)
+    return tf.concat([tf.cast(values, column.dtype), column[:, None], spare], 1)
 
 
 @fused

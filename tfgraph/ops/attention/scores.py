@@ -6,7 +6,7 @@ import tensorflow as tf
 
 from tfgraph.ops import dropout
 from tfgraph.ops.sparse import Matrix
-from tfgraph.ops.xla import length, unfused
+from tfgraph.ops.xla import length, rows_at, unfused
 
 SLOPE = 0.2
 # While the senders' scores span less than this, one shift for all cannot underflow a softmax.
@@ -49,25 +49,26 @@ def stable_shift(incoming: Matrix, sending: tf.Tensor, receiving: tf.Tensor) -> 
 
 def weigh_loops(scores: Scores, rate: float) -> Weights:
     """The weights of the self-loops, or of any edges whose ends' scores are side by side."""
-    # Whatever XLA fuses with gathers, it computes one number at a time.
-    (score,) = unfused(scores.sending + scores.receiving)
+    score = scores.sending + scores.receiving
     slope = tf.where(score > 0, 1.0, SLOPE)
     p = tf.exp(*unfused(score * slope - scores.shift))
     if not rate:
         return Weights(p, slope, 1.0)
     kept = dropout.kept(scores.receiving_key, scores.sending_key, rate)
-    return Weights(p, slope, *unfused(tf.where(kept, 1 / (1 - rate), 0.0)))
+    return Weights(p, slope, tf.where(kept, 1 / (1 - rate), 0.0))
 
 
 def weigh_edges(receivers: tf.Tensor, senders: tf.Tensor, scores: Scores, rate: float) -> Weights:
-    """A self-loop among these edges weighs 0."""
-    is_loop = receivers == senders
-    is_loop = is_loop[..., None] if scores.sending.shape.rank > 1 else is_loop
-    ends = Scores(
-        tf.where(is_loop, -float("inf"), tf.gather(scores.sending, senders)),
-        tf.gather(scores.receiving, receivers),
-        tf.gather(scores.shift, receivers),
-        dropout.keys_at(scores.receiving_key, receivers) if rate else None,
-        dropout.keys_at(scores.sending_key, senders) if rate else None,
-    )
-    return weigh_loops(ends, rate)
+    """A self-loop among these edges weighs 0: it reads a first score of minus infinity."""
+    never = tf.fill([1, *scores.sending.shape[1:]], -float("inf"))
+    sending = tf.concat([never, scores.sending], 0)
+    ends = [
+        rows_at(*unfused(sending, tf.where(receivers == senders, 0, senders + 1))),
+        rows_at(scores.receiving, receivers),
+        rows_at(scores.shift, receivers),
+    ]
+    if rate:
+        ends.append(dropout.keys_at(scores.receiving_key, receivers))
+        ends.append(dropout.keys_at(scores.sending_key, senders))
+    # Whatever XLA fuses with gathers, it computes one number at a time.
+    return weigh_loops(Scores(*unfused(*ends)), rate)
