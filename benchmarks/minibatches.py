@@ -8,6 +8,7 @@ PyG's NeighborLoader needs pyg-lib or torch-sparse, which have no wheel on PyPI.
 """
 
 import argparse
+import contextlib
 import os
 import time
 from collections.abc import Callable, Iterator
@@ -15,7 +16,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.processes import call_apart, peak_gigabytes, real_data
+from benchmarks.processes import apart, call_apart, peak_gigabytes, real_data
 from tfgraph.data.graph_data import GraphData, Split, numbered
 from tfgraph.data.graph_folders import read_data
 from tfgraph.data.labels import Labels
@@ -27,6 +28,8 @@ from tfgraph.settings.training import TrainingSettings
 Epoch = Callable[[int], Any]
 BATCH, FANOUT, HIDDEN = 512, (15, 10), 128
 NODES, EDGES_A_NODE, CLASSES = 200_000, 25, 10
+
+_entered: list[Epoch] = []  # in each contender's process, its own
 
 
 def tfgraph_graphs() -> Epoch:
@@ -72,6 +75,11 @@ def pyg_graphs() -> Epoch:
 
 
 def tfgraph_sampled() -> Epoch:
+    return _epoch_of(_sampled_task(_random_graph(NODES)))
+
+
+def waiting(epochs: int) -> None:
+    """Unbroken epochs, since in a pause the sampler would get ahead."""
     task = _sampled_task(_random_graph(NODES))
     batches, train, waits = task.batches, _epoch_of(task), []
 
@@ -82,15 +90,14 @@ def tfgraph_sampled() -> Epoch:
             yield batch
             asked = time.perf_counter()
 
-    def epoch(number: int) -> None:
+    task.batches = timed_batches
+    for name, numbers in (("the first epoch", [0]), (f"the next {epochs}", range(1, epochs + 1))):
         waits.clear()
         start = time.perf_counter()
-        train(number)
-        share = sum(waits) / (time.perf_counter() - start)
-        print(f"epoch {number + 1}: {share:.0%} waiting for input")
-
-    task.batches = timed_batches
-    return epoch
+        for number in numbers:
+            train(number)
+        seconds = time.perf_counter() - start
+        print(f"{name}: {seconds:.1f} s, {sum(waits) / seconds:.0%} of it waiting for input")
 
 
 def tfgnn_sampled() -> Epoch:
@@ -211,13 +218,26 @@ def _epoch_of(task: Any) -> Epoch:
     return lambda epoch: learner.train_epoch(epoch, 0.001)
 
 
-def _time(make: Callable[[], Epoch], epochs: int) -> tuple[float, float]:
-    """The first epoch's seconds, and the median of the others."""
-    epoch, ends = make(), [time.perf_counter()]
-    for number in range(epochs):
-        epoch(number)
-        ends.append(time.perf_counter())
-    return ends[1] - ends[0], float(np.median(np.diff(ends)[1:]))
+def _enter(make: Callable[[], Epoch]) -> None:
+    _entered.append(make())
+
+
+def _time(number: int) -> float:
+    start = time.perf_counter()
+    _entered[0](number)
+    return time.perf_counter() - start
+
+
+def compare(contenders: list[Callable[[], Epoch]], epochs: int) -> None:
+    """They take turns by the epoch, so that a machine of varying speed treats them alike."""
+    with contextlib.ExitStack() as stack:
+        processes = [stack.enter_context(apart()) for _ in contenders]
+        for process, make in zip(processes, contenders, strict=True):
+            process.submit(_enter, make).result()
+        seconds = [[each.submit(_time, n).result() for each in processes] for n in range(epochs)]
+    for make, (first, *others) in zip(contenders, np.transpose(seconds), strict=True):
+        usual = 1e3 * np.median(others)
+        print(f"{make.__name__:<26} {usual:6.0f} ms an epoch (the first: {first:.1f} s)")
 
 
 def main() -> None:
@@ -230,13 +250,11 @@ def main() -> None:
         for nodes in (NODES, 10 * NODES):
             call_apart(scale, nodes)
         return
-    contenders, epochs = {
-        "graphs": ([tfgraph_graphs, pyg_graphs], 10),
-        "sampled": ([tfgraph_sampled, tfgnn_sampled], 3),
-    }[arguments.work]
-    for make in contenders:
-        first, usual = call_apart(_time, make, epochs)
-        print(f"{make.__name__:<26} {1e3 * usual:6.0f} ms an epoch (the first: {first:.1f} s)")
+    if arguments.work == "graphs":
+        compare([tfgraph_graphs, pyg_graphs], 60)
+        return
+    compare([tfgraph_sampled, tfgnn_sampled], 6)
+    call_apart(waiting, 20)
 
 
 if __name__ == "__main__":

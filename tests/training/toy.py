@@ -84,7 +84,7 @@ class GraphToy(NodeToy):
 
     def loss(self, model, batch):
         graph, labels = batch
-        logits = pool(model(graph, training=True), graph["sizes"], "mean")
+        logits = pool(model(graph, training=True), graph["sizes"], ["mean"])["mean"]
         return summed_loss(tf.gather(logits, tf.range(tf.size(labels))), labels)
 
 

@@ -1,7 +1,6 @@
 """Arrays that TensorFlow can use where they are. `tf.constant` copies an array twice."""
 
 import math
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -9,11 +8,14 @@ import tensorflow as tf
 _ALIGNMENT = 64  # bytes, as TensorFlow's kernels require
 
 
-def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-    size = math.prod(shape) * np.dtype(dtype).itemsize
+def aligned_rows(array: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`array[places]`, in memory that `as_tensor` can share."""
+    shape = (len(places), *array.shape[1:])
+    size = math.prod(shape) * array.itemsize
     room = np.empty(size + _ALIGNMENT, np.uint8)
     start = -room.ctypes.data % _ALIGNMENT
-    return room[start : start + size].view(dtype).reshape(shape)
+    rows = room[start : start + size].view(array.dtype).reshape(shape)
+    return array.take(places, axis=0, out=rows, mode="clip")  # "raise" would buffer
 
 
 def as_tensor(array: np.ndarray) -> tf.Tensor:

@@ -15,7 +15,7 @@ import tensorflow as tf
 import tensorflow_gnn as tfgnn
 
 from tfgraph.graphs import build
-from tfgraph.graphs.buffers import aligned_empty
+from tfgraph.graphs.buffers import aligned_rows
 
 ALL = -1
 Arrays = dict[str, Any]
@@ -65,7 +65,11 @@ class NeighbourSampler:
                 part.set_shape([None, *array.shape[1:]])
             return convert(self.as_graph(tf.nest.pack_sequence_as(template, parts)))
 
-        return tf.data.Dataset.range(steps.start, steps.stop).map(assemble)
+        options = tf.data.Options()
+        options.autotune.enabled = False  # which would prefetch as much as it saw fit
+        options.threading.private_threadpool_size = 1  # Python would hold up a thread of the step
+        numbers = tf.data.Dataset.range(steps.start, steps.stop, steps.step)
+        return numbers.map(assemble).with_options(options)
 
     def scratch(self) -> np.ndarray:
         """Working space for `sample`, which leaves it as it found it. One for each thread."""
@@ -159,7 +163,6 @@ def _hash(nodes: np.ndarray, key: int) -> np.ndarray:
 def _rows(features: Any, nodes: np.ndarray) -> Any:
     """Dense rows, or the row splits, columns and values of sparse ones."""
     if not scipy.sparse.issparse(features):
-        rows = aligned_empty((len(nodes), features.shape[1]), features.dtype)
-        return np.take(features, nodes, axis=0, out=rows, mode="clip")  # "raise" would buffer
+        return aligned_rows(features, nodes)
     rows = features[nodes]
     return rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data

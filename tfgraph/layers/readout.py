@@ -34,7 +34,8 @@ class Readout(GraphLayer):
         states = graph[STATE]
         if isinstance(states, tf.SparseTensor):
             states = tf.ensure_shape(tf.sparse.to_dense(states), states.shape)
-        return pool(tf.cast(states, self.compute_dtype), graph["sizes"], self.reduction)
+        states = tf.cast(states, self.compute_dtype)
+        return pool(states, graph["sizes"], [self.reduction])[self.reduction]
 
     def compute_output_spec(self, graph: Packed) -> keras.KerasTensor:
         shape = (graph["sizes"].shape[0], graph[STATE].shape[1])

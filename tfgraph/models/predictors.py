@@ -78,7 +78,7 @@ class GraphPredictor(NodePredictor):
     def embed(self, graph: Packed, training: bool = False) -> tf.Tensor:
         """[graphs, hidden * readouts]: one vector for each graph of a packed batch."""
         states = self.encoder.stack.activation(self.encoder(graph, training=training))
-        pooled = {name: pool(states, graph["sizes"], name) for name in self.readouts}
+        pooled = pool(states, graph["sizes"], self.readouts)
         if "sum" in pooled:
             pooled["sum"] /= self.typical_size
         return tf.concat(list(pooled.values()), 1)

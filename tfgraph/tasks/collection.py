@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse
 import tensorflow as tf
 
+from tfgraph.graphs.buffers import aligned_rows, as_tensor
 from tfgraph.graphs.build import as_states
 from tfgraph.graphs.runs import runs
 from tfgraph.ops.packed import Packed
@@ -31,20 +32,28 @@ class Collection:
         nodes, edges = ranges(self._node_bounds, graphs), ranges(self._edge_bounds, graphs)
         shifts = np.cumsum(self.sizes[graphs]) - self._node_bounds[graphs + 1]
         shifts = np.repeat(shifts, self._edge_bounds[graphs + 1] - self._edge_bounds[graphs])
-        parts = {key: values[nodes] for key, values in self._by_node.items()} | {
-            "edges": self._edges.take(edges, axis=0) + shifts[:, None],
-            "weights": self._weights[edges],
-            "sizes": self.sizes[graphs],
-        }
-        return self._flags | {
-            key: as_states(part) if scipy.sparse.issparse(part) else tf.constant(part)
-            for key, part in parts.items()
-        }
+        pairs = aligned_rows(self._edges, edges)
+        pairs += shifts[:, None]
+        return (
+            self._flags
+            | {key: _rows(values, nodes) for key, values in self._by_node.items()}
+            | {
+                "edges": as_tensor(pairs),
+                "weights": _rows(self._weights, edges),
+                "sizes": _rows(self.sizes, graphs),
+            }
+        )
 
     def in_chunks(self, graphs: np.ndarray) -> Iterator[Packed]:
         """Those graphs in batches as large as inference can afford."""
         chunk_of = np.cumsum(self.sizes[graphs]) // _NODES_A_CHUNK
         return map(self.batch, np.split(graphs, np.flatnonzero(np.diff(chunk_of)) + 1))
+
+
+def _rows(values: Any, places: np.ndarray) -> tf.Tensor | tf.SparseTensor:
+    if scipy.sparse.issparse(values):
+        return as_states(values[places])
+    return as_tensor(aligned_rows(values, places))
 
 
 def as_matrix(tensor: tf.Tensor | tf.SparseTensor) -> Any:

@@ -21,6 +21,9 @@ from tfgraph.settings.encoder import EncoderSettings
 from tfgraph.settings.node import NodeSettings
 from tfgraph.tasks.base import Share, summed
 from tfgraph.tasks.node import NodeTask
+from tfgraph.tasks.read_ahead import read_ahead
+
+_THREADS = 2  # one alone falls behind a step that keeps every core busy
 
 
 class SampledNodeTask(NodeTask):
@@ -64,7 +67,7 @@ class SampledNodeTask(NodeTask):
         return lambda nodes: model.rescale(infer(nodes)).numpy()
 
     def _stream(self, first_epoch: int, share: Share) -> Iterator[Any]:
-        @functools.lru_cache(1)
+        @functools.lru_cache(2)
         def batches_of(epoch: int) -> list[tuple[np.ndarray, int]]:
             """Of nearly equal size, since a tiny last one would take a noisy step."""
             random = np.random.default_rng([self.seed, epoch])
@@ -75,7 +78,8 @@ class SampledNodeTask(NodeTask):
             return batches_of(step // self._steps)[step % self._steps]
 
         steps = range(first_epoch * self._steps, sys.maxsize)
-        return iter(self.sampler.dataset(steps, batch_at, self._as_batch).prefetch(2))
+        turns = [steps[thread::_THREADS] for thread in range(_THREADS)]
+        return read_ahead([self.sampler.dataset(own, batch_at, self._as_batch) for own in turns])
 
     def _as_batch(self, sample: tfgnn.GraphTensor) -> dict[str, Any]:
         seeds = sample.node_sets[NODES]["id"][: sample.context["reached"][0, 0]]
