@@ -8,12 +8,9 @@ With --data it runs the export of any other trainer instead:
     tfgraph predict --model=run --data=my_graph --output=labels.tsv
 """
 
-import os
-import sys
-
 from absl import flags
 
-from tfgraph.cli.command import Command, print_notes
+from tfgraph.cli.command import Command, do_without_onednn, print_notes
 from tfgraph.cli.organism_flags import OrganismFlags
 from tfgraph.errors import InputError
 from tfgraph.settings.prediction import OutputSettings
@@ -32,9 +29,7 @@ NODES = COMMAND.texts("nodes", "With --data: the nodes to predict for; by defaul
 
 
 def main() -> None:
-    if "tensorflow" not in sys.modules:
-        # oneDNN's pool of memory adds a third to a large prediction's peak, for little speed.
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    do_without_onednn()
     if DATA.value:
         _predict_folder()
     elif NODES.present or TOP_K.present:

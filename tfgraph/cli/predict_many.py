@@ -8,7 +8,7 @@ Run again, it skips the organisms that are done. Those that fail are listed in f
 
 import shlex
 
-from tfgraph.cli.command import Command, print_notes
+from tfgraph.cli.command import Command, do_without_onednn, print_notes
 from tfgraph.errors import InputError
 from tfgraph.settings.prediction import OutputSettings
 from tfgraph.settings.reading import ReadingSettings
@@ -23,6 +23,7 @@ READING = COMMAND.settings(ReadingSettings)
 
 
 def main() -> None:
+    do_without_onednn()
     reading, writing = READING(), WRITING()
     try:
         options = shlex.split(BEAM.value or "")

@@ -1,7 +1,7 @@
 """`tfgraph predict` and `tfgraph explain` as functions that return DataFrames."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -10,7 +10,7 @@ import polars as pl
 from tfgraph.data.files import PathLike
 from tfgraph.data.notes import WARNING
 from tfgraph.proteins.explain import explain
-from tfgraph.proteins.outputs import prediction_table
+from tfgraph.proteins.outputs import prediction_tables
 from tfgraph.proteins.source import OrganismSource
 from tfgraph.settings.prediction import DEFAULT_EXPLAIN, ExplainSettings
 
@@ -48,8 +48,8 @@ def predict_function(
     """
     organism = OrganismSource(network, domains, annotations, **source).read()
     predictions = _predictor(model).predict(organism)
-    table = prediction_table(predictions, ancestors=ancestors)
-    return _with_notes(table, [*organism.notes, *predictions.notes])
+    tables = prediction_tables(predictions, ancestors=ancestors)
+    return _with_notes(tables, [*organism.notes, *predictions.notes])
 
 
 def explain_function(
@@ -77,7 +77,7 @@ def explain_function(
     """
     organism = OrganismSource(**source).read()
     explanation = explain(_predictor(model), organism, protein, term, settings)
-    frame = _with_notes(explanation.evidence, organism.notes)
+    frame = _with_notes([explanation.evidence], organism.notes)
     frame.attrs.update(score=explanation.score, without_all=explanation.without_all)
     return frame
 
@@ -88,10 +88,10 @@ def _predictor(model: "PathLike | FunctionPredictor | None") -> "FunctionPredict
     return model if isinstance(model, FunctionPredictor) else FunctionPredictor(model)
 
 
-def _with_notes(table: pl.DataFrame, notes: Sequence[str]) -> pd.DataFrame:
+def _with_notes(tables: Iterable[pl.DataFrame], notes: Sequence[str]) -> pd.DataFrame:
     for note in notes:
         if note.startswith(WARNING):
             warnings.warn(note.removeprefix(WARNING), stacklevel=3)
-    frame = table.to_pandas()
+    frame = pd.concat([table.to_pandas() for table in tables], ignore_index=True)
     frame.attrs["notes"] = tuple(notes)
     return frame

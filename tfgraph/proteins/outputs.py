@@ -38,15 +38,18 @@ def output_format(path: PathLike, settings: OutputSettings) -> str:
     return settings.format or (ending if ending in FORMATS else "tsv")
 
 
-def prediction_table(
+def prediction_tables(
     predictions: Predictions, settings: OutputSettings = DEFAULT_OUTPUT, *, ancestors: bool = False
-) -> pl.DataFrame:
-    """A row for each protein and term, each protein's best first.
+) -> Iterator[pl.DataFrame]:
+    """A row for each protein and term, each protein's best first, a block of proteins at a time.
 
     The columns are `protein`, `protein_name`, `term`, `term_name`, `aspect`, `score` and `known`.
     Without `ancestors`, a term is left out if one below it scores as much.
     """
-    return pl.concat(_tables(predictions, settings, ancestors))
+    for rows in predictions.blocks():
+        scores = _written_scores(predictions, rows, settings.lowest)
+        shown = scores if ancestors else drop_implied(scores, predictions.ontology)
+        yield _table(predictions, shown, rows)
 
 
 def summary(predictions: Predictions, settings: OutputSettings = DEFAULT_OUTPUT) -> str:
@@ -56,15 +59,6 @@ def summary(predictions: Predictions, settings: OutputSettings = DEFAULT_OUTPUT)
         f"{np.count_nonzero(np.diff(new.indptr)):,} of {new.shape[0]:,} proteins have a new term "
         f"that scores {settings.confident:g} or more"
     )
-
-
-def _tables(
-    predictions: Predictions, settings: OutputSettings, ancestors: bool = False
-) -> Iterator[pl.DataFrame]:
-    for rows in predictions.blocks():
-        scores = _written_scores(predictions, rows, settings.lowest)
-        shown = scores if ancestors else drop_implied(scores, predictions.ontology)
-        yield _table(predictions, shown, rows)
 
 
 def _confident_scores(predictions: Predictions, settings: OutputSettings) -> csr_array:
@@ -106,16 +100,16 @@ def _table(predictions: Predictions, scores: csr_array, part: slice = slice(None
 
 
 def _write_tsv(predictions: Predictions, path: PathLike, settings: OutputSettings) -> None:
-    write_table(_tables(predictions, settings), path)
+    write_table(prediction_tables(predictions, settings), path)
 
 
 def _write_cafa(predictions: Predictions, path: PathLike, settings: OutputSettings) -> None:
-    tables = _tables(predictions, settings, ancestors=True)
+    tables = prediction_tables(predictions, settings, ancestors=True)
     write_table((table.select("protein", "term", "score") for table in tables), path, header=False)
 
 
 def _write_parquet(predictions: Predictions, path: PathLike, settings: OutputSettings) -> None:
-    tables = (table.to_arrow() for table in _tables(predictions, settings))
+    tables = (table.to_arrow() for table in prediction_tables(predictions, settings))
     first = next(tables)
     with atomic_path(path) as draft, pyarrow.parquet.ParquetWriter(draft, first.schema) as writer:
         for table in itertools.chain([first], tables):
