@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.processes import apart, call_apart, peak_gigabytes, real_data
+from tfgraph.cli.runtime import choose_threads
 from tfgraph.data.graph_data import GraphData, Split, numbered
 from tfgraph.data.graph_folders import read_data
 from tfgraph.data.labels import Labels
@@ -38,6 +39,12 @@ def tfgraph_graphs() -> Epoch:
     task = GraphTask(_proteins(), GraphSettings(), GRAPH_ENCODER)
     task.use(_first(len(task.sizes)))
     return _epoch_of(task)
+
+
+def tfgraph_graphs_command() -> Epoch:
+    """With the threads that `tfgraph train graph` chooses."""
+    choose_threads(GraphSettings().batch_size * _proteins().sizes.mean() * GRAPH_ENCODER.hidden)
+    return tfgraph_graphs()
 
 
 def pyg_graphs() -> Epoch:
@@ -72,6 +79,13 @@ def pyg_graphs() -> Epoch:
             optimizer.step()
 
     return epoch
+
+
+def pyg_graphs_one_thread() -> Epoch:
+    import torch
+
+    torch.set_num_threads(1)
+    return pyg_graphs()
 
 
 def tfgraph_sampled() -> Epoch:
@@ -251,7 +265,7 @@ def main() -> None:
             call_apart(scale, nodes)
         return
     if arguments.work == "graphs":
-        compare([tfgraph_graphs, pyg_graphs], 60)
+        compare([tfgraph_graphs_command, tfgraph_graphs, pyg_graphs, pyg_graphs_one_thread], 60)
         return
     compare([tfgraph_sampled, tfgnn_sampled], 6)
     call_apart(waiting, 20)

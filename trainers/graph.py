@@ -9,6 +9,7 @@ NAME_node_labels.txt and NAME_node_attributes.txt.
 import functools
 
 from tfgraph.cli.command import print_notes
+from tfgraph.cli.runtime import choose_threads
 from tfgraph.cli.trainer import Job, Trainer
 from tfgraph.settings.graph import GRAPH_ENCODER, GRAPH_TRAINING, GraphSettings
 
@@ -23,6 +24,8 @@ def make_job() -> Job:
     graph, encoder = GRAPH(), ENCODER()
     data = read_data(COMMAND.data.value, target=graph.target)
     print_notes(data.notes)
+    if data.sizes is not None:
+        choose_threads(graph.batch_size * data.sizes.mean() * encoder.hidden)
 
     from tfgraph.training.graph import run_graph_task
 

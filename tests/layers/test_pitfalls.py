@@ -207,3 +207,12 @@ def test_a_bias_is_fused_into_the_product_only_for_a_fixed_number_of_rows(rows):
         result = dense_layer(*arguments)
     assert_close(result, np.tile([1, 2, 3], (5, 1)))
     assert any("FusedMatMul" in node.op for node in graphs[-1].node) == (rows is not None)
+
+
+def test_nodes_that_tie_for_the_maximum_share_its_gradient():
+    x = tf.constant([[1.0, 2.0], [1.0, 0.0], [0.0, 1.0]])
+    graph = tfgraph.from_edges([0], [1], features=x)
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        pooled = tfgraph.layers.Readout("max")(tfgraph.with_states(graph, x))
+    np.testing.assert_array_equal(tape.gradient(pooled, x), [[0.5, 1], [0.5, 0], [0, 0]])

@@ -133,9 +133,3 @@ def print_notes(notes: Iterable[str]) -> None:
 def fail(message: str, status: int = 1) -> NoReturn:
     print("tfgraph: error:", " ".join(message.splitlines()), file=sys.stderr)
     sys.exit(status)
-
-
-def do_without_onednn() -> None:
-    """oneDNN's pool of memory adds a third to a large prediction's peak, for little speed."""
-    if "tensorflow" not in sys.modules:
-        os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")

@@ -10,8 +10,9 @@ With --data it runs the export of any other trainer instead:
 
 from absl import flags
 
-from tfgraph.cli.command import Command, do_without_onednn, print_notes
+from tfgraph.cli.command import Command, print_notes
 from tfgraph.cli.organism_flags import OrganismFlags
+from tfgraph.cli.runtime import do_without_onednn
 from tfgraph.errors import InputError
 from tfgraph.settings.prediction import OutputSettings
 

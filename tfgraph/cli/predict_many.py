@@ -8,7 +8,8 @@ Run again, it skips the organisms that are done. Those that fail are listed in f
 
 import shlex
 
-from tfgraph.cli.command import Command, do_without_onednn, print_notes
+from tfgraph.cli.command import Command, print_notes
+from tfgraph.cli.runtime import do_without_onednn
 from tfgraph.errors import InputError
 from tfgraph.settings.prediction import OutputSettings
 from tfgraph.settings.reading import ReadingSettings
