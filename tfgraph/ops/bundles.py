@@ -89,7 +89,7 @@ def _product(rows: Any, columns: Any, values: Any, dense: tf.Tensor, height: int
 
 
 def _spare_columns(dense: tf.Tensor) -> int:
-    """XLA's code for some narrow rows takes 2 to 20 times as long as for the next fast width."""
+    """XLA's code for some narrow rows takes up to 20 times as long as for the next fast width."""
     slow = range(9, 12) if dense.shape.rank > 2 else range(5, 16)  # with heads, and without
     return slow.stop - dense.shape[-1] if dense.shape[-1] in slow else 0
 

@@ -29,7 +29,7 @@ def pool(states: tf.Tensor, sizes: tf.Tensor, reductions: Sequence[str]) -> dict
     return {name: tf.cast(pooled[name], states.dtype) for name in reductions}
 
 
-# TensorFlow's own gradients of these two allow for nodes of no graph, at twice the cost.
+# TensorFlow's own gradients of these two take extra passes, to allow for nodes of no graph.
 def _total(states: tf.Tensor, owners: tf.Tensor, count: Any) -> tf.Tensor:
     @custom_gradient
     def total(states: tf.Tensor) -> Any:
@@ -48,9 +48,8 @@ def _largest(states: tf.Tensor, owners: tf.Tensor, count: Any) -> tf.Tensor:
             """Nodes that tie share it."""
             is_largest = tf.cast(states == tf.gather(result, owners), states.dtype)
             ties = tf.math.unsorted_segment_sum(is_largest, owners, count)
-            return is_largest * tf.gather(
-                tf.convert_to_tensor(gradient) / tf.maximum(ties, 1), owners
-            )
+            shares = tf.convert_to_tensor(gradient) / tf.maximum(ties, 1)
+            return is_largest * tf.gather(shares, owners)
 
         return result, backward
 

@@ -51,7 +51,7 @@ def _through_the_barrier(op: tf.Operation, *gradients: tf.Tensor) -> Sequence[tf
 
 
 def rows_at(tensor: tf.Tensor, places: tf.Tensor) -> tf.Tensor:
-    """`tf.gather` at int32 places. XLA clamps each, which is half the work if it is unsigned."""
+    """`tf.gather` at int32 places. XLA clamps each one, which is less work if it is unsigned."""
     if inside_xla():
         places = tf.cast(tf.bitcast(places, tf.uint32), tf.int64)
     return tf.gather(tensor, places)

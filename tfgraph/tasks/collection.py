@@ -34,15 +34,9 @@ class Collection:
         shifts = np.repeat(shifts, self._edge_bounds[graphs + 1] - self._edge_bounds[graphs])
         pairs = aligned_rows(self._edges, edges)
         pairs += shifts[:, None]
-        return (
-            self._flags
-            | {key: _rows(values, nodes) for key, values in self._by_node.items()}
-            | {
-                "edges": as_tensor(pairs),
-                "weights": _rows(self._weights, edges),
-                "sizes": _rows(self.sizes, graphs),
-            }
-        )
+        by_node = {key: _rows(values, nodes) for key, values in self._by_node.items()}
+        by_edge = {"edges": as_tensor(pairs), "weights": _rows(self._weights, edges)}
+        return self._flags | by_node | by_edge | {"sizes": _rows(self.sizes, graphs)}
 
     def in_chunks(self, graphs: np.ndarray) -> Iterator[Packed]:
         """Those graphs in batches as large as inference can afford."""

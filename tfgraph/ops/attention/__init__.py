@@ -9,7 +9,8 @@ divided by rowsum(P), and c = rowsum(g * result):
 
 Self-loops are left out of the matrices and added as a dense term.
 
-Shapes are those of one head. Inside XLA all heads go at once, on an axis after the nodes or edges.
+Shapes are those of one head. Outside the CSR path all heads may go at once, on an axis after the
+nodes or edges.
 """
 
 from tfgraph.ops.attention.attend import attend, attention_weights

@@ -59,7 +59,7 @@ def weigh_loops(scores: Scores, rate: float) -> Weights:
 
 
 def weigh_edges(receivers: tf.Tensor, senders: tf.Tensor, scores: Scores, rate: float) -> Weights:
-    """A self-loop among these edges weighs 0: it reads a first score of minus infinity."""
+    """A self-loop among these edges weighs 0: it reads an extra score, of minus infinity."""
     never = tf.fill([1, *scores.sending.shape[1:]], -float("inf"))
     sending = tf.concat([never, scores.sending], 0)
     ends = [
